@@ -1,0 +1,71 @@
+"""The CPU back end."""
+
+import platform
+from collections import defaultdict
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Floats, Pixels
+from quadtext.backends.base import BackendInfo, Frames, Sighting
+from quadtext.backends.cpu.cores import usable_cores
+from quadtext.backends.cpu.runtime import Network, device_name
+from quadtext.detection.decoding import find_words
+from quadtext.imaging.canvases import Canvas, paint
+from quadtext.imaging.crops import crop_widths, rectify
+from quadtext.manifest import ModelFolder
+
+# Crops go in groups of these sizes, so that the runtime meets few shapes.
+_GROUP_SIZES = (4, 2, 1)
+
+
+class CpuBackend:
+    def __init__(self, model: ModelFolder, threads: int | None, precision: str) -> None:
+        threads = threads or usable_cores()
+        # The work is already spread over the cores, by image.
+        cv2.setNumThreads(0)
+        self._manifest = model.manifest
+        quantised = precision == "int8" or (
+            precision == "auto"
+            and "detector.int8.onnx" in model.manifest.sha256
+            and platform.machine().lower() in ("x86_64", "amd64")
+        )
+        suffix = ".int8.onnx" if quantised else ".onnx"
+        self._detector = Network(model.file("detector" + suffix), threads, threads)
+        self._recognizer = Network(model.file("recognizer" + suffix), threads, threads)
+        kind = "int8" if quantised else self._detector.float_type
+        self.info = BackendInfo("cpu", device_name(), kind, threads, batch_size=2)
+
+    def upload(self, page: Pixels) -> Pixels:
+        return page
+
+    def detect(self, canvases: Sequence[tuple[Pixels, Canvas]]) -> list[Sighting]:
+        # One at a time: a batch is no faster on a core, and its activations leave the cache.
+        return [self._detect(page, canvas) for page, canvas in canvases]
+
+    def _detect(self, page: Pixels, canvas: Canvas) -> Sighting:
+        boxes, threshold = self._manifest.default_boxes, self._manifest.thresholds.candidate
+        with self._detector.run(paint(canvas, page)[None]) as (logits, offsets, heat):
+            size = canvas.height, canvas.width
+            return Sighting(
+                find_words(logits[0], offsets[0], boxes, size, threshold), heat[0].copy()
+            )
+
+    def recognize(self, words: Sequence[tuple[Pixels, Floats]]) -> list[Frames]:
+        by_width, frames = defaultdict(list), {}
+        if words:
+            for index, width in enumerate(crop_widths(np.stack([quad for _, quad in words]))):
+                by_width[int(width)].append(index)
+        for width, waiting in by_width.items():
+            while waiting:
+                size = next(size for size in _GROUP_SIZES if size <= len(waiting))
+                group = [waiting.pop() for _ in range(size)]
+                crops = np.stack([rectify(*words[index], width) for index in group])
+                with self._recognizer.run(crops) as (log_probs, upside_down):
+                    for row, index in enumerate(group):
+                        frames[index] = Frames(log_probs[row].copy(), float(upside_down[row]))
+        return [frames[index] for index in range(len(words))]
+
+    def close(self) -> None:
+        """OpenVINO frees a network when nothing refers to it."""

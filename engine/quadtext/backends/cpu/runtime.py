@@ -1,0 +1,52 @@
+"""An ONNX network under OpenVINO, run on one core under load and on all of them when alone."""
+
+import queue
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from quadtext.arrays import Floats, Pixels
+
+# Importing OpenVINO's model converter, as its package does, sends a usage report over the network.
+# The package goes on without a converter that is marked as missing, and nothing here needs one.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+import openvino  # noqa: E402
+
+_CORE = openvino.Core()
+
+
+def device_name() -> str:
+    return str(_CORE.get_property("CPU", "FULL_DEVICE_NAME")).strip()
+
+
+class Network:
+    def __init__(self, path: Path, threads: int, streams: int, *, exact: bool = False) -> None:
+        """`threads` are shared among `streams` calls at a time. `exact` rules out 16-bit floats."""
+        settings = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": streams,
+            "ENABLE_CPU_PINNING": False,
+            "ENABLE_HYPER_THREADING": True,
+            **({"INFERENCE_PRECISION_HINT": "f32"} if exact else {}),
+        }
+        self._model = _CORE.compile_model(path, "CPU", settings)
+        self.float_type = str(self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name())
+        self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
+        for _ in range(streams):
+            self._idle.put(self._model.create_infer_request())
+
+    @contextmanager
+    def run(self, batch: Pixels) -> Iterator[list[Floats]]:
+        """The outputs are the runtime's own buffers, which last until the block ends."""
+        request = self._idle.get()
+        try:
+            request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
+            # Unlike `infer`, this runs on whichever stream is free.
+            request.start_async()
+            request.wait()
+            yield [tensor.data for tensor in request.output_tensors]
+        finally:
+            self._idle.put(request)

@@ -1,0 +1,119 @@
+"""Readers for labelled sets: photos with word outlines, and ready-cut words."""
+
+import csv
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats
+from quadtext.errors import DatasetError
+
+DONT_CARE = "###"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Label:
+    """One word: its (N, 2) outline and its text, which is DONT_CARE if it is not to be scored."""
+
+    outline: Floats
+    text: str
+
+    @property
+    def quad(self) -> Floats:
+        """The outline as a clockwise quad. A longer one runs along the top, then back."""
+        points = self.outline
+        if len(points) != 4:
+            half = len(points) // 2
+            return geometry.enclosing(
+                points, points[half - 1] + points[-half] - points[0] - points[-1]
+            )
+        return points if geometry.signed_areas(points) >= 0 else points[[0, 3, 2, 1]]
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    path: Path
+    labels: list[Label]
+
+
+@dataclass(frozen=True, slots=True)
+class WordImage:
+    path: Path
+    text: str
+
+
+def is_held_out(path: Path) -> bool:
+    """One training image in ten is kept for validation, chosen by its name alone."""
+    return zlib.crc32(path.stem.encode()) % 10 == 0
+
+
+def holds_words(folder: Path) -> bool:
+    """Whether a set is one of ready-cut words, rather than of photos."""
+    return (folder / "gt.tsv").is_file()
+
+
+def read_words(folder: Path) -> list[WordImage]:
+    """Read `gt.tsv`, whose lines hold a file name in `images/`, a tab and the text."""
+    words = []
+    for place, line in _lines(folder / "gt.tsv"):
+        name, _, text = line.partition("\t")
+        if not text.strip() or not (folder / "images" / name).is_file():
+            raise DatasetError(f"{place}: expected the name of a file in images/, a tab and a text")
+        words.append(WordImage(folder / "images" / name, text.strip()))
+    return words
+
+
+def read_photos(folder: Path) -> list[Photo]:
+    """Read `images/`, with `labels/gt_<stem>.txt` (ICDAR) or `labels/<stem>.tsv` (polygons)."""
+    photos = []
+    for path in sorted((folder / "images").glob("[!.]*")):
+        names = [folder / "labels" / name for name in (f"gt_{path.stem}.txt", f"{path.stem}.tsv")]
+        found = next(filter(Path.is_file, names), None)
+        if found is None:
+            raise DatasetError(f"{path} has no labels: expected {names[0]}")
+        photos.append(Photo(path, read_labels(found)))
+    if not photos:
+        raise DatasetError(f"{folder} has no images: expected the folders images/ and labels/")
+    return photos
+
+
+def read_labels(path: Path) -> list[Label]:
+    polygons = path.suffix == ".tsv"
+    form = "x1,y1,x2,y2,..., a tab and the text" if polygons else "x1,y1,...,x4,y4,text"
+    labels = []
+    for place, line in _lines(path):
+        *fields, text = line.split("\t", 1) if polygons else line.split(",", 8)
+        try:
+            numbers = np.array(",".join(fields).split(","), np.float32)
+            outline = numbers.reshape(-1 if polygons else 4, 2)
+            if len(outline) < 3 or not np.isfinite(outline).all():
+                raise ValueError
+        except ValueError:
+            raise DatasetError(f"{place}: expected {form}, but found {line[:80]!r}") from None
+        labels.append(Label(outline, _unquoted(text.strip()) or DONT_CARE))
+    return labels
+
+
+def _unquoted(text: str) -> str:
+    """Undo the quotes that a spreadsheet puts around a text with a comma or a quote in it."""
+    if len(text) > 2 and text[0] == text[-1] == '"' and ("," in text or '""' in text):
+        return ",".join(next(csv.reader([text])))
+    return text
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DatasetError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not empty, with its file and number for messages."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip(", \t"):
+            yield f"{path}, line {number}", line

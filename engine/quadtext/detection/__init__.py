@@ -1,0 +1,1 @@
+"""Default boxes, decoding and the cascaded NMS."""

@@ -1,0 +1,1 @@
+"""Scores for detection and for end-to-end reading."""

@@ -1,0 +1,78 @@
+"""A model folder from a training run."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from quadtext import self_check
+from quadtext.datasets import labelled
+from quadtext.errors import ModelError
+from quadtext.evaluation.thresholds import choose_thresholds
+from quadtext.export import graphs, quantisation
+from quadtext.manifest import MANIFEST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
+from quadtext.models import checkpoints
+from quadtext.models.textboxes import TextBoxes
+from quadtext.reader import Reader
+
+# The recogniser's normalisation, LSTM and direction head lose too much in int8.
+_FLOAT_NODES = {
+    "detector": [],
+    "recognizer": ["/context/.*", "/upside_down/.*", r"^/(Sub|Mul|Add|Div|ReduceMean|Sqrt)(_\d)?$"],
+}
+
+
+def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
+    """Export the run's checkpoints; the shipped model gives a network that the run lacks.
+
+    With `data`, the training part of its photos calibrates int8 graphs, and the validation part
+    chooses the thresholds. Without, the graphs are float only and the thresholds are the shipped
+    model's. `out` changes only once all has succeeded.
+    """
+    if not any((run / f"{name}.safetensors").is_file() for name in _FLOAT_NODES):
+        raise ModelError(f"{run} has neither detector.safetensors nor recognizer.safetensors")
+    sets = [labelled.read_photos(folder) for folder in data if not labelled.holds_words(folder)]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for name in _FLOAT_NODES:
+            own = run / f"{name}.safetensors"
+            shutil.copyfile(own if own.is_file() else SHIPPED / own.name, folder / own.name)
+        detector, _ = checkpoints.load(folder / "detector.safetensors")
+        recognizer, header = checkpoints.load(folder / "recognizer.safetensors")
+        if not isinstance(detector, TextBoxes) or not header.alphabet:
+            raise ModelError(f"the checkpoints in {run} do not hold the networks that they name")
+        graphs.export_detector(detector, folder / "detector.onnx")
+        graphs.export_recognizer(recognizer, folder / "recognizer.onnx")
+        _add_int8_graphs(folder, sets)
+        manifest = Manifest(
+            alphabet=header.alphabet,
+            default_boxes=detector.default_boxes,
+            sha256={path.name: digest(path) for path in sorted(folder.iterdir())},
+        )
+        write_manifest(folder, manifest)
+        manifest = _measured(folder, sets)
+        out.mkdir(parents=True, exist_ok=True)
+        for name in manifest.sha256:
+            shutil.copyfile(folder / name, out / name)
+    write_manifest(out, manifest)
+    return manifest
+
+
+def _add_int8_graphs(folder: Path, sets: list[list[labelled.Photo]]) -> None:
+    training = [[p for p in photos if not labelled.is_held_out(p.path)] for photos in sets]
+    for name, inputs in zip(_FLOAT_NODES, quantisation.calibration_inputs(training), strict=True):
+        if inputs:
+            source, target = folder / f"{name}.onnx", folder / f"{name}.int8.onnx"
+            quantisation.quantise(source, target, inputs, _FLOAT_NODES[name])
+
+
+def _measured(folder: Path, sets: list[list[labelled.Photo]]) -> Manifest:
+    held_out = [photo for photos in sets for photo in photos if labelled.is_held_out(photo.path)]
+    with Reader(folder, "cpu") as reader:
+        thresholds = reader.model.manifest.thresholds
+        if held_out:
+            thresholds = choose_thresholds(reader, held_out)
+        elif (SHIPPED / MANIFEST).is_file():
+            thresholds = ModelFolder.open().manifest.thresholds
+        measured = {"thresholds": thresholds, "known_words": self_check.sure_words(reader)}
+        return reader.model.manifest.model_copy(update=measured)

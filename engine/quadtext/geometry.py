@@ -1,0 +1,100 @@
+"""Quads: arrays of shape (..., 4, 2), x and y in pixels, clockwise as seen on screen.
+
+Coordinates are continuous: the top-left pixel covers 0 to 1 on both axes.
+"""
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Floats
+
+# Each corner's side of the centre, along the word and across it.
+CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def bounds(quads: Floats) -> Floats:
+    """(..., 4): left, top, right and bottom of the upright rectangle around each quad."""
+    return np.concatenate([quads.min(-2), quads.max(-2)], -1)
+
+
+def axes(quads: Floats) -> Floats:
+    """(..., 2, 2): the mean vector along each quad (its first edge) and the one down it."""
+    return np.asarray(CORNER_SIGNS.T @ quads / 2)
+
+
+def sides(quads: Floats) -> Floats:
+    """(..., 2): the width and height of each quad, measured along its own axes."""
+    return np.asarray(np.linalg.norm(axes(quads), axis=-1))
+
+
+def signed_areas(quads: Floats) -> Floats:
+    """Positive for clockwise quads."""
+    a, b = quads[..., 2, :] - quads[..., 0, :], quads[..., 3, :] - quads[..., 1, :]
+    return np.asarray((a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]) / 2)
+
+
+def turned(quads: Floats, quarters: int) -> Floats:
+    """The same quads, starting `quarters` corners further clockwise."""
+    return quads[..., (np.arange(4) + quarters) % 4, :]
+
+
+def upright(quads: Floats) -> Floats:
+    """(N, 4, 2) quads, each restarted at the corner from which it runs most nearly rightwards."""
+    vectors = axes(quads)
+    rightward = vectors[..., 0] / np.maximum(np.linalg.norm(vectors, axis=-1), 1e-6)
+    start = np.concatenate([rightward, -rightward], -1).argmax(-1)
+    return np.take_along_axis(quads, ((start[:, None] + np.arange(4)) % 4)[..., None], 1)
+
+
+def grown(quads: Floats, share: float) -> Floats:
+    """The quads with a margin on every side, of this share of their thickness."""
+    lengths = np.maximum(sides(quads), 1e-6)
+    steps = axes(quads) * (share * lengths.min(-1, keepdims=True) / lengths)[..., None]
+    return np.asarray(quads + CORNER_SIGNS @ steps)
+
+
+def section(quad: Floats, start: float, end: float) -> Floats:
+    """The part of one quad between two fractions of its length."""
+    top, bottom = quad[1] - quad[0], quad[2] - quad[3]
+    corners = [quad[0] + start * top, quad[0] + end * top]
+    return np.array([*corners, quad[3] + end * bottom, quad[3] + start * bottom], np.float32)
+
+
+def enclosing(points: Floats, direction: Floats) -> Floats:
+    """The smallest rectangle around (N, 2) points whose first edge runs along `direction`."""
+    x, y = direction / max(float(np.hypot(*direction)), 1e-6) if direction.any() else (1, 0)
+    frame = np.array([[x, y], [-y, x]], np.float32)
+    return np.asarray(rectangle(*bounds(points @ frame.T)) @ frame)
+
+
+def overlap(first: Floats, second: Floats) -> tuple[float, float, float]:
+    """The areas of two quads and of what they share. A concave quad counts as its convex hull."""
+    a, b = cv2.convexHull(first), cv2.convexHull(second)
+    area_a, area_b = cv2.contourArea(a), cv2.contourArea(b)
+    if min(area_a, area_b) <= 0:
+        return area_a, area_b, 0.0
+    return area_a, area_b, min(max(cv2.intersectConvexConvex(a, b)[0], 0.0), area_a, area_b)
+
+
+def iou(first: Floats, second: Floats) -> float:
+    area_a, area_b, shared = overlap(first, second)
+    return shared / (area_a + area_b - shared) if shared else 0.0
+
+
+def touching_pairs(quads: Floats) -> list[list[int]]:
+    """Each pair [i, j], i < j, of quads whose upright rectangles overlap, in ascending order."""
+    boxes = bounds(quads)
+    order = np.argsort(boxes[:, 1], kind="stable")
+    left, top, right, bottom = boxes[order].T
+    # Sorted by their tops, a rectangle can only meet the run of those that start above its bottom.
+    counts = np.maximum(np.searchsorted(top, bottom) - np.arange(len(top)) - 1, 0)
+    first = np.repeat(np.arange(len(top)), counts)
+    second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
+    meet = (left[first] < right[second]) & (left[second] < right[first])
+    pairs = np.sort(order[np.stack([first[meet], second[meet]], 1)], 1)
+    listed: list[list[int]] = pairs[np.lexsort(pairs.T[::-1])].tolist()
+    return listed

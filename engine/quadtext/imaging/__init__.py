@@ -1,0 +1,1 @@
+"""From bytes to upright pages, detector inputs and word crops."""

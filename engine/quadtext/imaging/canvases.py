@@ -1,0 +1,127 @@
+"""Detector inputs. A canvas holds parts of one page, scaled and packed side by side."""
+
+import bisect
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Floats, Pixels
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in whole pixels."""
+
+# Canvases come in few sizes, because runtimes prepare kernels for each one.
+SIDES = (64, 128, 192, 256, 320, 384, 512, 640, 768, 1024, 1280)
+# Pieces start on this grid, so that their heat maps line up with the page's.
+GRID = 8
+_TILE_OVERLAP = 160
+_SHELF_WIDTHS = (256, 384, 640)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The page's `source` box, resized to fill the canvas's `target` box."""
+
+    source: Box
+    target: Box
+
+    def to_page(self, points: Floats) -> Floats:
+        (left, top, right, bottom), (x, y, x_end, y_end) = self.source, self.target
+        zoom = np.array([(right - left) / (x_end - x), (bottom - top) / (y_end - y)], np.float32)
+        return np.asarray(
+            (points - np.array([x, y], np.float32)) * zoom + np.array([left, top], np.float32)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Canvas:
+    """What no piece covers has the colour `fill`."""
+
+    height: int
+    width: int
+    pieces: tuple[Piece, ...]
+    fill: tuple[int, int, int]
+
+
+def _side(length: int) -> int:
+    return SIDES[bisect.bisect_left(SIDES, length)]
+
+
+def _on_grid(length: float) -> int:
+    return math.ceil(length / GRID) * GRID
+
+
+def _spans(start: int, end: int) -> list[tuple[int, int]]:
+    """Equal overlapping spans, none longer than a canvas."""
+    if end - start <= SIDES[-1]:
+        return [(start, end)]
+    count = math.ceil((end - start - _TILE_OVERLAP) / (SIDES[-1] - _TILE_OVERLAP))
+    step = _on_grid((end - start - _TILE_OVERLAP) / count)
+    starts = range(start, start + count * step, step)
+    return [(first, min(first + step + _TILE_OVERLAP, end)) for first in starts]
+
+
+def tiles(box: Box) -> list[Box]:
+    left, top, right, bottom = box
+    return [(x, y, x2, y2) for y, y2 in _spans(top, bottom) for x, x2 in _spans(left, right)]
+
+
+def _shelved(boxes: list[Box], width: int) -> list[list[tuple[Box, Box]]]:
+    """Pair each box with its place on one of as many canvases as it takes, in rows by height."""
+    sheets: list[list[tuple[Box, Box]]] = [[]]
+    shelves: list[list[int]] = []  # The next free x and the y of each row of the last canvas.
+    floor = 0
+    for box in sorted(boxes, key=lambda box: box[1] - box[3]):
+        wide, tall = box[2] - box[0], box[3] - box[1]
+        shelf = next((shelf for shelf in shelves if shelf[0] + wide <= width), None)
+        if shelf is None:
+            if floor + tall > SIDES[-1]:
+                sheets.append([])
+                shelves, floor = [], 0
+            shelves.append(shelf := [0, floor])
+            floor += _on_grid(tall) + GRID
+        sheets[-1].append((box, (shelf[0], shelf[1], shelf[0] + wide, shelf[1] + tall)))
+        shelf[0] += _on_grid(wide) + GRID
+    return sheets
+
+
+def lay_out(boxes: Iterable[Box], scale: float, page: Pixels) -> list[Canvas]:
+    """The canvases that show these boxes of the page once it is resized by `scale`."""
+    parts = [tile for box in boxes for tile in tiles(box)]
+    if not parts:
+        return []
+    rows, columns = page.shape[:2]
+    corners = page[:: max(rows - 1, 1), :: max(columns - 1, 1)].reshape(-1, 3).tolist()
+    red, green, blue = sorted(corners, key=sum)[len(corners) // 2]
+
+    def piece(box: Box, target: Box) -> Piece:
+        left, top = min(round(box[0] / scale), columns - 1), min(round(box[1] / scale), rows - 1)
+        right, bottom = min(round(box[2] / scale), columns), min(round(box[3] / scale), rows)
+        return Piece((left, top, max(right, left + 1), max(bottom, top + 1)), target)
+
+    def size(sheet: list[tuple[Box, Box]]) -> tuple[int, int]:
+        return _side(max(to[3] for _, to in sheet)), _side(max(to[2] for _, to in sheet))
+
+    widest = _side(max(box[2] - box[0] for box in parts))
+    sheets = min(
+        (_shelved(parts, width) for width in sorted({max(widest, w) for w in _SHELF_WIDTHS})),
+        key=lambda sheets: sum(math.prod(size(sheet)) for sheet in sheets),
+    )
+    return [
+        Canvas(*size(sheet), tuple(piece(*pair) for pair in sheet), (red, green, blue))
+        for sheet in sheets
+    ]
+
+
+def paint(canvas: Canvas, page: Pixels) -> Pixels:
+    pixels = np.empty((canvas.height, canvas.width, 3), np.uint8)
+    pixels[:] = np.tile(np.array(canvas.fill, np.uint8), (canvas.width, 1))
+    for piece in canvas.pieces:
+        (left, top, right, bottom), (x, y, x_end, y_end) = piece.source, piece.target
+        method = cv2.INTER_AREA if x_end - x <= 0.55 * (right - left) else cv2.INTER_LINEAR
+        source, size = page[top:bottom, left:right], (x_end - x, y_end - y)
+        cv2.resize(source, size, pixels[y:y_end, x:x_end], interpolation=method)
+    return pixels

@@ -1,0 +1,30 @@
+"""Perspective-rectified word crops, cut the same way for training and for serving."""
+
+import cv2
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats, Indices, Pixels
+
+HEIGHT = 32
+WIDTHS = np.array([32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024])
+# The aspect ratios at which one width gives way to the next. Short crops are widened, so that
+# narrow letters get enough CTC frames, and long ones are squeezed, which saves time.
+_WIDTH_EDGES = (np.sqrt(WIDTHS[1:] * WIDTHS[:-1]) / (1.35 * HEIGHT)) ** 1.25
+
+
+def crop_widths(quads: Floats) -> Indices:
+    """The width that each quad's crop is stretched to. It depends on that quad alone."""
+    sides = geometry.sides(quads)
+    return np.asarray(WIDTHS[np.searchsorted(_WIDTH_EDGES, sides[..., 0] / (sides[..., 1] + 1e-3))])
+
+
+def rectify(image: Pixels, quad: Floats, width: int) -> Pixels:
+    """Warp a quad to HEIGHT by `width` pixels. The image's edge is repeated beyond it."""
+    # A large word is sampled finely and then averaged, so that thin strokes do not drop out.
+    fineness = min(max(round(float(np.hypot(*(quad[3] - quad[0]))) / HEIGHT + 0.1), 1), 4)
+    size = (width * fineness, HEIGHT * fineness)
+    matrix = cv2.getPerspectiveTransform(geometry.rectangle(0, 0, *size) - 0.5, quad - 0.5)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    crop = cv2.warpPerspective(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(crop, (width, HEIGHT), interpolation=cv2.INTER_AREA) if fineness > 1 else crop

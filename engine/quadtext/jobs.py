@@ -1,0 +1,112 @@
+"""Running the steps of many pages together on one back end."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from quadtext.arrays import Pixels
+from quadtext.backends.base import Backend, DeviceImage
+from quadtext.search.steps import Detect, Recognize, Steps
+
+T = TypeVar("T")
+# The detector's pixels that take as long as reading one word.
+_WORD_COST = 20_000
+# A turn ends for a job once it has had this much, so that a large page lets small ones by.
+TURN_COST = 1_500_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Plan(Generic[T]):
+    """The steps to take, and the pixels that their canvases and quads refer to."""
+
+    pixels: Pixels
+    steps: Steps[T]
+
+
+class Job(Generic[T]):
+    """A plan under way. `seconds` is its share of the time spent, by stage."""
+
+    def __init__(self, plan: Plan[T]) -> None:
+        self._plan = plan
+        self.image: DeviceImage = None
+        self.need: Detect | Recognize | None = None
+        self.done = False
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+        self._value: T
+        self._error: Exception | None = None
+
+    @property
+    def cost(self) -> int:
+        """Of the next step, in padded pixels."""
+        if isinstance(self.need, Detect):
+            return self.need.canvas.height * self.need.canvas.width
+        if isinstance(self.need, Recognize):
+            return len(self.need.quads) * _WORD_COST
+        return min(self._plan.pixels.size // 3, TURN_COST)
+
+    def result(self) -> T:
+        if self._error:
+            raise self._error
+        return self._value
+
+    def start(self, backend: Backend) -> None:
+        if self.image is None:
+            self.image = backend.upload(self._plan.pixels)
+            self.answer(None)
+
+    def answer(self, value: object) -> None:
+        """A fault in the job's own steps ends that job alone."""
+        try:
+            with _timed([self], "host"):
+                self.need = self._plan.steps.send(value)
+        except StopIteration as stop:
+            self._value, self.need, self.done = stop.value, None, True
+        except Exception as error:
+            self._error, self.need, self.done = error, None, True
+
+
+@contextmanager
+def _timed(jobs: Sequence[Job[Any]], stage: str) -> Iterator[None]:
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        for job in jobs:
+            job.seconds[stage] += (time.perf_counter() - began) / len(jobs)
+
+
+def take_turn(backend: Backend, jobs: Sequence[Job[Any]]) -> None:
+    """Advance each job until it is done or has had its turn.
+
+    Jobs wait for each other at the recogniser, so that their crops share a call. If the back end
+    raises, every job is left at a step from which it can go on.
+    """
+    spent = dict.fromkeys(jobs, 0)
+    for job in jobs:
+        job.start(backend)
+    while active := [job for job in jobs if not job.done and spent[job] < TURN_COST]:
+        canvases = {job: job.need.canvas for job in active if isinstance(job.need, Detect)}
+        words = {job: job.need.quads for job in active if isinstance(job.need, Recognize)}
+        served = list(canvases or words)
+        answers: Sequence[object]
+        with _timed(served, "detect" if canvases else "recognize"):
+            if canvases:
+                answers = backend.detect([(job.image, canvases[job]) for job in served])
+            else:
+                crops = [(job.image, quad) for job in served for quad in words[job]]
+                frames = iter(backend.recognize(crops))
+                answers = [list(islice(frames, len(words[job]))) for job in served]
+        for job, answer in list(zip(served, answers, strict=True)):
+            spent[job] += job.cost
+            job.answer(answer)
+
+
+def run(backend: Backend, plan: Plan[T]) -> T:
+    job = Job(plan)
+    while not job.done:
+        take_turn(backend, [job])
+    return job.result()

@@ -1,0 +1,93 @@
+"""A model folder: two networks, and the manifest that says how to use them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from quadtext.detection.default_boxes import DefaultBoxes
+from quadtext.errors import ModelError
+from quadtext.imaging import crops
+from quadtext.schema import Score
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SHIPPED = Path(__file__).parent / "weights"
+
+
+class Thresholds(BaseModel, frozen=True):
+    candidate: float = Field(0.2, gt=0, lt=1, description="The detection score worth reading.")
+    heat: Score = Field(0.2, description="The heat that asks for a look at a finer scale.")
+    detection: Score = Field(0.4, description="`min_score` without recognition.")
+    fused: Score = Field(0.4, description="`min_score` for a word read freely.")
+    lexicon: Score = Field(0.2, description="`min_score` for a word taken from a lexicon.")
+    preference: Score = Field(
+        0.01, description="The share of the free reading's probability that a lexicon word needs."
+    )
+    spotting: Score = Field(0.005, description="The probability that `lexicon_mode=only` needs.")
+
+
+class Manifest(BaseModel, frozen=True):
+    """Both networks take uint8 RGB pixels as (batch, height, width, 3), and normalise inside."""
+
+    format_version: int = FORMAT_VERSION
+    alphabet: str = Field(min_length=1)
+    default_boxes: DefaultBoxes
+    crop_height: int = Field(crops.HEIGHT, ge=crops.HEIGHT, le=crops.HEIGHT)
+    thresholds: Thresholds = Thresholds()
+    presets: dict[str, Thresholds] = Field({}, description="Other ways to run the same weights.")
+    known_words: list[str] = Field([], description="What the model reads in the built-in image.")
+    sha256: dict[str, str] = Field(description="Each file of the folder, by name.")
+
+    def preset(self, name: str) -> "Manifest":
+        if name != "default" and name not in self.presets:
+            known = ", ".join(["default", *self.presets])
+            raise ModelError(f"no model is named {name!r}; known: {known}")
+        return self.model_copy(update={"thresholds": self.presets.get(name, self.thresholds)})
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+    name: str = "default"
+
+    @classmethod
+    def open(cls, path: Path | None = None, name: str = "default") -> "ModelFolder":
+        """The model in `path`, or the one that ships with the package, in one of its presets."""
+        path = path or SHIPPED
+        try:
+            fields = json.loads((path / MANIFEST).read_bytes())
+            version = fields.get("format_version") if isinstance(fields, dict) else None
+            if version != FORMAT_VERSION:
+                raise ModelError(
+                    f"{path} has model format {version}, and this release reads {FORMAT_VERSION}"
+                )
+            return cls(path, Manifest.model_validate(fields).preset(name), name)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise ModelError(f"{path / MANIFEST}: {place}: {fault['msg']}") from error
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{path} is not a model folder: {error}") from error
+
+    def file(self, name: str) -> Path:
+        """The path of one of the model's files, once it is seen to match its hash."""
+        path = self.path / name
+        if name not in self.manifest.sha256 or not path.is_file():
+            raise ModelError(f"the model in {self.path} lacks {name}")
+        if digest(path) != self.manifest.sha256[name]:
+            raise ModelError(
+                f"{path} does not match its hash in {MANIFEST}: copy or export it again"
+            )
+        return path
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def write_manifest(path: Path, manifest: Manifest) -> None:
+    (path / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")

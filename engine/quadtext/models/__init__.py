@@ -1,0 +1,1 @@
+"""The networks in PyTorch: tensors in, raw tensors out."""

@@ -1,0 +1,144 @@
+"""What a request asks of each page, and how the pages' words become its result."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Flags, Pixels
+from quadtext.errors import BadOptionError
+from quadtext.imaging.canvases import Box
+from quadtext.imaging.decoding import Document
+from quadtext.jobs import Plan
+from quadtext.lines import line_quad, reading_order
+from quadtext.manifest import Manifest
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.lexicon import Lexicon
+from quadtext.schema import Limits, Options, Page, Result
+from quadtext.search.finding import find
+from quadtext.search.steps import Steps
+from quadtext.search.transcribing import Transcriber
+from quadtext.search.wording import FoundWord, passes, to_words
+
+_CACHED_LEXICON_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PageWords:
+    """A page's words, by line, in reading order."""
+
+    page: Page
+    lines: list[list[FoundWord]]
+
+
+class ReadingTask:
+    """One request to read. Making it checks the options against the model and the limits."""
+
+    def __init__(self, options: Options, manifest: Manifest, limits: Limits) -> None:
+        self._options, self._thresholds = options, manifest.thresholds
+        alphabet = Alphabet(manifest.alphabet)
+        self._transcriber = Transcriber(alphabet, _allowed(options.allowlist, alphabet))
+        self._lexicon = None
+        if options.lexicon is not None:
+            small = len(options.lexicon) < _CACHED_LEXICON_CHARACTERS
+            build = _lexicon if small else _lexicon.__wrapped__
+            self._lexicon = build(options.lexicon, manifest.alphabet, limits.max_lexicon_words)
+        elif options.lexicon_mode == "only":
+            raise BadOptionError("option 'lexicon_mode': 'only' needs a lexicon")
+        self._region_seen = False
+
+    def check(self, document: Document) -> None:
+        document.check_pixels(sum(scale**2 for scale in set(self._options.scales or [1])))
+
+    def plan(self, page: Pixels) -> Plan[PageWords]:
+        size = Page(width=page.shape[1], height=page.shape[0])
+        left, top, right, bottom = self._region(size)
+        pixels = page[top:bottom, left:right]
+        self._region_seen |= bool(pixels.size)
+        return Plan(pixels, self._steps(pixels, size, (left, top)))
+
+    def result(self, pages: Sequence[PageWords]) -> Result:
+        if not self._region_seen:
+            size = f"{pages[0].page.width} by {pages[0].page.height}"
+            raise BadOptionError(
+                f"option 'region': it is empty once clipped to the image, of {size}"
+            )
+        words: list[dict[str, Any]] = []
+        lines: list[dict[str, Any]] = []
+        for number, page in enumerate(pages):
+            for line in page.lines:
+                words += [self._word(word, len(lines), number) for word in line]
+                quad = line_quad(np.stack([word.quad for word in line]))
+                text = " ".join(word.text for word in line if word.text) or None
+                lines.append({"quad": _rounded(quad), "text": text, "page": number})
+        text = "\n".join(line["text"] for line in lines if line["text"])
+        sizes = [page.page for page in pages]
+        return Result.model_validate({"pages": sizes, "words": words, "lines": lines, "text": text})
+
+    def _region(self, size: Page) -> Box:
+        box = self._options.region or (0, 0, size.width, size.height)
+        left, top, right, bottom = np.clip(box, 0, [size.width, size.height] * 2)
+        return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
+
+    def _steps(self, pixels: Pixels, size: Page, origin: tuple[int, int]) -> Steps[PageWords]:
+        if not pixels.size:
+            return PageWords(size, [])
+        words = yield from self._words(pixels)
+        limit, shift = np.array([size.width, size.height], np.float32), np.array(origin, np.float32)
+        words = [
+            replace(word, quad=(word.quad + shift).clip(0, limit))
+            for word in words
+            if passes(word, self._options.min_score, self._thresholds)
+        ]
+        order = reading_order(np.array([word.quad for word in words]))
+        return PageWords(size, [[words[index] for index in line] for line in order])
+
+    def _words(self, pixels: Pixels) -> Steps[list[FoundWord]]:
+        options = self._options
+        found = yield from find(pixels, self._thresholds, options.scales)
+        scores = found.scores.tolist()
+        if not options.recognize:
+            return list(map(FoundWord, geometry.upright(found.quads), scores))
+        readings = yield from self._transcriber.transcribe(found.quads)
+        return to_words(readings, scores, options, self._lexicon, self._thresholds)
+
+    def _word(self, word: FoundWord, line: int, page: int) -> dict[str, object]:
+        (x, y), (x_end, y_end) = word.quad[:2].tolist()
+        characters = zip(word.text or "", word.peaks, strict=False)
+        return {
+            "quad": _rounded(word.quad),
+            "text": word.text,
+            "score": round(word.score, 4),
+            "detection_score": round(word.detection, 4),
+            "recognition_score": None if word.recognition is None else round(word.recognition, 4),
+            "angle": round(math.degrees(math.atan2(y - y_end, x_end - x)), 1),
+            "line": line,
+            "page": page,
+            "characters": [{"text": c, "score": round(min(p, 1), 4)} for c, p in characters]
+            if self._options.characters
+            else None,
+        }
+
+
+def _rounded(quad: Pixels) -> object:
+    return quad.astype(float).round(1).tolist()
+
+
+@lru_cache(maxsize=4)
+def _lexicon(text: str, characters: str, limit: int) -> Lexicon:
+    return Lexicon(text, Alphabet(characters), limit)
+
+
+def _allowed(allowlist: str | None, alphabet: Alphabet) -> Flags | None:
+    if allowlist is None:
+        return None
+    wanted = set(normalize("NFC", allowlist))
+    if wanted.isdisjoint(alphabet.characters.replace(" ", "")):
+        raise BadOptionError("option 'allowlist': the model can read none of these characters")
+    # A space only ever parts two words.
+    return np.array([True, *(c in wanted or c == " " for c in alphabet.characters)])

@@ -1,0 +1,1 @@
+"""The alphabet, CTC, lexicons and score fusion."""

@@ -1,0 +1,150 @@
+"""Options and replies, shared by the library, the service and the client."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+)
+
+from quadtext.errors import BadOptionError
+
+Point = tuple[float, float]
+Quad = Annotated[
+    tuple[Point, Point, Point, Point],
+    Field(description="Four [x, y] corners in pixels, clockwise from the text's own top left."),
+]
+Score = Annotated[float, Field(ge=0, le=1)]
+
+
+def _split_at_commas(value: object) -> object:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _joined_by_lines(value: object) -> object:
+    is_list = isinstance(value, list | tuple) and all(isinstance(word, str) for word in value)
+    return "\n".join(value) if is_list else value  # type: ignore[arg-type]
+
+
+def _has_area(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if box[2] <= box[0] or box[3] <= box[1]:
+        raise ValueError("it is empty: give left,top,right,bottom")
+    return box
+
+
+Scales = Annotated[
+    list[Annotated[float, Field(ge=0.1, le=4)]],
+    Field(min_length=1, max_length=5),
+    BeforeValidator(_split_at_commas),
+]
+Region = Annotated[
+    tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat],
+    BeforeValidator(_split_at_commas),
+    AfterValidator(_has_area),
+]
+LexiconText = Annotated[
+    str, BeforeValidator(_joined_by_lines, json_schema_input_type=str | list[str])
+]
+
+
+class BaseOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+OptionsT = TypeVar("OptionsT", bound=BaseOptions)
+
+
+def parse_options(kind: type[OptionsT], values: dict[str, Any]) -> OptionsT:
+    """Raises BadOptionError, which names each option at fault."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            f"unknown option {str(fault['loc'][0])[:60]!r}; known: {', '.join(kind.model_fields)}"
+            if fault["type"] == "extra_forbidden"
+            else f"option {fault['loc'][0] if fault['loc'] else ''!r}: {fault['msg']}"
+            for fault in error.errors()[:5]
+        ]
+        raise BadOptionError("; ".join(faults)) from None
+
+
+class Options(BaseOptions):
+    """The options of one reading."""
+
+    min_score: Score | None = Field(
+        None, description="Leave out words that score lower. The model has its own defaults."
+    )
+    recognize: bool = Field(True, description="False gives quads alone.")
+    lexicon: LexiconText | None = Field(None, description="Expected words, one a line.")
+    lexicon_mode: Literal["prefer", "only"] = Field(
+        "prefer", description="Whether words that are not in the lexicon are kept."
+    )
+    allowlist: str | None = Field(
+        None, min_length=1, max_length=10_000, description="The only characters that may be read."
+    )
+    scales: Scales | None = Field(
+        None, description="Factors of the image's size to search at, such as 0.5,1,1.5."
+    )
+    region: Region | None = Field(None, description="Read only left,top,right,bottom.")
+    characters: bool = Field(False, description="Add each word's characters and their scores.")
+
+
+class Page(BaseModel):
+    width: int
+    height: int
+
+
+class Character(BaseModel):
+    text: str
+    score: Score
+
+
+class Word(BaseModel):
+    quad: Quad
+    text: str | None
+    score: Score = Field(description="The two scores fused, or the detection score alone.")
+    detection_score: Score
+    recognition_score: Score | None = Field(description="The probability of the text.")
+    angle: float = Field(description="The reading direction, in degrees anticlockwise.")
+    line: int = Field(description="An index into `lines`.")
+    page: int = Field(description="An index into `pages`.")
+    characters: list[Character] | None = Field(None, exclude_if=lambda value: value is None)
+
+
+class Line(BaseModel):
+    quad: Quad
+    text: str | None
+    page: int
+
+
+class Result(BaseModel):
+    """The words of an image, in reading order."""
+
+    pages: list[Page]
+    words: list[Word]
+    lines: list[Line]
+    text: str = Field(description="The lines, joined by newlines.")
+
+
+class ErrorDetail(BaseModel):
+    code: str
+    message: str
+    request_id: str
+
+
+class ErrorReply(BaseModel):
+    error: ErrorDetail
+
+
+class Limits(BaseModel, frozen=True):
+    """What one request may hold."""
+
+    max_bytes: int = Field(64_000_000, gt=0)
+    max_pixels: int = Field(250_000_000, gt=0)
+    max_pages: int = Field(100, gt=0)
+    max_lexicon_words: int = Field(200_000, gt=0)

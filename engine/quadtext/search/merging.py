@@ -1,0 +1,44 @@
+"""One word for each place, from the views of several tiles and scales."""
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Flags, Floats
+from quadtext.detection.nms import Detections, cascaded_nms
+
+# A word with this share of its area inside a better one is a fragment of it.
+_CONTAINED = 0.7
+
+
+def merge(words: Detections, cut: Flags) -> Detections:
+    """`cut` marks the words that an edge of their tile may have cut short."""
+    words, cut = _mended(words, cut)
+    # A whole view of a word goes before a cut one.
+    words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
+    alive = np.ones(len(words), bool)
+    for better, other in geometry.touching_pairs(words.quads):
+        if alive[better] and alive[other]:
+            _, area, shared = geometry.overlap(words.quads[better], words.quads[other])
+            alive[other] = shared < _CONTAINED * area
+    words = words.take(alive)
+    return words.take(np.argsort(-words.scores, kind="stable"))
+
+
+def _mended(words: Detections, cut: Flags) -> tuple[Detections, Flags]:
+    """Join the two parts of each word that is longer than the overlap of the tiles it crosses."""
+    quads, cut, alive = words.quads.copy(), cut.copy(), np.ones(len(words), bool)
+    parts = np.flatnonzero(cut)
+    for first, second in parts[np.array(geometry.touching_pairs(quads[parts]), int).reshape(-1, 2)]:
+        whole = _joined(quads[first], quads[second]) if alive[first] and alive[second] else None
+        if whole is not None:
+            quads[second], cut[second], alive[first] = whole, False, False
+    return Detections(quads, words.scores).take(alive), cut[alive]
+
+
+def _joined(first: Floats, second: Floats) -> Floats | None:
+    """The quad around both, if they lie on one line and share some letters."""
+    vectors, sides = geometry.axes(first), geometry.sides(first)
+    whole = geometry.enclosing(np.concatenate([first, second]), vectors[sides.argmax()])
+    thinner = min(sides.min(), geometry.sides(second).min())
+    in_line = geometry.sides(whole)[1] < 1.5 * thinner
+    return whole if in_line and geometry.overlap(first, second)[2] > thinner**2 else None

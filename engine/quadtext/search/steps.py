@@ -1,0 +1,30 @@
+"""Reading a page is a generator that yields what it needs of the networks and is sent the answer.
+
+It never calls a back end itself, so the steps of many pages can share one call, and a long page
+can wait between its steps while others pass.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from quadtext.arrays import Floats
+from quadtext.imaging.canvases import Canvas
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Detect:
+    """Answered with the canvas's Sighting."""
+
+    canvas: Canvas
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Recognize:
+    """Answered with a list of Frames, one for each of the (N, 4, 2) quads of the page."""
+
+    quads: Floats
+
+
+T = TypeVar("T")
+Steps = Generator[Detect | Recognize, Any, T]

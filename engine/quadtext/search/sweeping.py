@@ -1,0 +1,65 @@
+"""Running the detector over a page, or over parts of it, at one scale."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.backends.base import Sighting
+from quadtext.detection.nms import Detections
+from quadtext.imaging.canvases import GRID, Box, Piece, lay_out
+from quadtext.search.steps import Detect, Steps
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sweep:
+    """The words seen at one scale, in the page's pixels. Overlapping tiles may repeat a word.
+
+    cut: (N,), whether a word reaches an edge that the page goes on beyond.
+    heat: the probability of text in each GRID by GRID cell of the scaled page; 0 where unseen.
+    """
+
+    scale: float
+    words: Detections
+    cut: Flags
+    heat: Floats
+
+
+def scaled_size(page: Pixels, scale: float) -> tuple[int, int]:
+    """Width and height."""
+    return max(int(page.shape[1] * scale), 1), max(int(page.shape[0] * scale), 1)
+
+
+def sweep(page: Pixels, scale: float, boxes: list[Box] | None = None) -> Steps[Sweep]:
+    """Look at `boxes`, which start on the grid of the scaled page, or else at all of it."""
+    width, height = scaled_size(page, scale)
+    heat = np.zeros((math.ceil(height / GRID), math.ceil(width / GRID)), np.float32)
+    words, cut = [], [np.zeros(0, bool)]
+    for canvas in lay_out([(0, 0, width, height)] if boxes is None else boxes, scale, page):
+        sighting: Sighting = yield Detect(canvas)
+        centres = sighting.words.quads.mean(1)
+        for piece in canvas.pieces:
+            inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])
+            found = sighting.words.take(inside.all(1))
+            words.append(Detections(piece.to_page(found.quads), found.scores))
+            cut.append(_reaches_inner_edge(words[-1].quads, piece, page, scale))
+            _paste_heat(heat, sighting.heat, piece, scale)
+    return Sweep(scale, Detections.joined(words), np.concatenate(cut), heat)
+
+
+def _reaches_inner_edge(quads: Floats, piece: Piece, page: Pixels, scale: float) -> Flags:
+    left, top, right, bottom = piece.source
+    slack = 1 + 1 / scale
+    inner = [left > 0, top > 0, right < page.shape[1] - slack, bottom < page.shape[0] - slack]
+    room = (geometry.bounds(quads) - piece.source) * (1, 1, -1, -1)
+    near = room < 0.3 * geometry.sides(quads).min(1, keepdims=True)
+    return np.asarray((near & inner).any(1))
+
+
+def _paste_heat(heat: Floats, seen: Floats, piece: Piece, scale: float) -> None:
+    left, top, right, bottom = (math.ceil(edge / GRID) for edge in piece.target)
+    column, row = (round(edge * scale / GRID) for edge in piece.source[:2])
+    area = heat[row : row + bottom - top, column : column + right - left]
+    np.maximum(area, seen[top : top + len(area), left : left + area.shape[1]], out=area)

@@ -1,0 +1,1 @@
+"""Samples, losses and the training loop. Needs the train extra."""

@@ -1,0 +1,58 @@
+"""What light, lenses, sensors and compression do to an image."""
+
+import random
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Pixels
+
+_NOISE = np.random.default_rng(0).normal(0, 1, (1280, 1280, 1)).astype(np.float32)
+_NOISE = (0.85 * _NOISE + 0.5 * np.dstack([np.roll(_NOISE, n, 0) for n in (7, 19, 43)])) * 16
+_NOISE = _NOISE.astype(np.int8)
+
+
+def recoloured(rng: random.Random, image: Pixels, invert: float) -> Pixels:
+    """Change hue, saturation, contrast and brightness; `invert` is the chance of a negative."""
+    saturation = rng.choice([0, 1, 1, rng.uniform(0.3, 1.5), rng.uniform(0.3, 1.5)])
+    mix = saturation * np.eye(3) + (1 - saturation) / 3
+    if rng.random() < 0.25:
+        mix = mix[rng.sample(range(3), 3)]
+    gain = rng.uniform(0.6, 1.3) * (-1 if rng.random() < invert else 1)
+    offset = [120 - 120 * gain + rng.uniform(-30, 30)] * 3
+    return cv2.transform(image, np.column_stack([gain * mix, offset]))
+
+
+def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
+    """Defocus or shake of up to about `reach` pixels."""
+    if rng.random() < 0.6:
+        return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, max(reach / 2, 0.4)))
+    half = max(round(reach), 1)
+    x, y = rng.randint(1, half), round(rng.uniform(-half, half) * rng.random())
+    kernel = np.zeros((2 * half + 1,) * 2, np.float32)
+    cv2.line(kernel, (half - x, half - y), (half + x, half + y), (1,))
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def noisy(rng: random.Random, image: Pixels, deviation: float) -> Pixels:
+    height, width = image.shape[:2]
+    top, left = rng.randint(0, len(_NOISE) - height), rng.randint(0, len(_NOISE) - width)
+    noise = _NOISE[top : top + height, left : left + width]
+    return cv2.addWeighted(image, 1, noise, deviation / 16, 0, dtype=cv2.CV_8U)
+
+
+def compressed(rng: random.Random, image: Pixels) -> Pixels:
+    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 90)])[1]
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+
+
+def coarsened(rng: random.Random, crop: Pixels, rows: int) -> Pixels:
+    """A word crop as it would be had the camera given it only so many rows of pixels."""
+    height, width = crop.shape[:2]
+    columns = max(round(width * max(rows / height * rng.uniform(0.7, 1.1), 0.3)), 4)
+    small = cv2.resize(crop, (columns, rows), interpolation=cv2.INTER_AREA)
+    if rng.random() < 0.6:
+        small = noisy(rng, small, rng.uniform(1, 8))
+    if rng.random() < 0.4:
+        small = compressed(rng, small)
+    return cv2.resize(small, (width, height))

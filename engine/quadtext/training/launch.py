@@ -1,0 +1,105 @@
+"""Putting a run together: its network, its data and its task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import torch
+from torch import nn
+
+from quadtext.backends.cpu.cores import usable_cores
+from quadtext.errors import BackendError, ModelError
+from quadtext.models import checkpoints
+from quadtext.models.checkpoints import Header
+from quadtext.models.crnn import CRNN
+from quadtext.models.textboxes import TextBoxes
+from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
+from quadtext.training.corpus import load_corpus
+from quadtext.training.detector_task import DetectorTask
+from quadtext.training.loop import Run, Schedule, Task
+from quadtext.training.recognizer_task import RecognizerTask
+from quadtext.training.scene_samples import SceneSampler
+from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.scenes import SignWriter
+from quadtext.training.synthetic.texts import Texts
+from quadtext.training.word_samples import WordSampler
+
+FONT_FOLDERS = (
+    Path("/usr/share/fonts"),
+    Path("/System/Library/Fonts"),
+    Path.home() / ".cache/quadtext/fonts",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """`start` is a model or run folder to go on from. None leaves a setting to the device."""
+
+    network: Literal["detector", "recognizer"]
+    out: Path
+    data: Sequence[Path]
+    schedule: Schedule
+    start: Path | None = None
+    fonts: Sequence[Path] = FONT_FOLDERS
+    alphabet: str | None = None
+    device: str = "auto"
+    batch_size: int | None = None
+    threads: int = 1
+    compiled: bool = False
+
+
+def train(recipe: Recipe) -> Path:
+    """Train, or resume the run in `recipe.out`. Gives the best checkpoint."""
+    if recipe.device == "cuda" and not torch.cuda.is_available():
+        raise BackendError("PyTorch finds no CUDA device")
+    on_gpu = recipe.device != "cpu" and torch.cuda.is_available()
+    torch.set_num_threads(recipe.threads)
+    torch.manual_seed(0)
+    torch.backends.cudnn.benchmark = True
+    path = recipe.out / f"{recipe.network}.safetensors"
+    model, header = _network(recipe, path)
+    corpus, held_out = (load_corpus(recipe.data, held_out=part) for part in (False, True))
+    fonts = FontLibrary(recipe.fonts)
+    task: Task
+    if isinstance(model, TextBoxes):
+        if not on_gpu:
+            model.trunk.freeze_costly_layers()
+        texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
+        scenes = SceneSampler(corpus, SignWriter(fonts, texts))
+        size = recipe.batch_size or (64 if on_gpu else 16)
+        task = DetectorTask(scenes, held_out, model.default_boxes, size)
+    else:
+        alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (512 if on_gpu else 64)
+        task = RecognizerTask(WordSampler(corpus, fonts, alphabet), held_out, alphabet, size)
+    recipe.out.mkdir(parents=True, exist_ok=True)
+    run = Run(path, model, header, torch.device("cuda" if on_gpu else "cpu"))
+    workers = max(usable_cores() - 1, 1) if on_gpu else 0
+    run.train(task, recipe.schedule, workers=workers, compiled=recipe.compiled)
+    return path
+
+
+def _network(recipe: Recipe, path: Path) -> tuple[nn.Module, Header]:
+    if path.with_suffix(".resume").exists():
+        return checkpoints.load(path)
+    if path.exists():
+        raise ModelError(f"{path} would be overwritten: go on from it with --start and a new --out")
+    if recipe.start:
+        model, header = checkpoints.load(recipe.start / path.name)
+        if isinstance(model, CRNN) and recipe.alphabet:
+            old, new = Alphabet(header.alphabet), Alphabet(_characters(recipe.alphabet))
+            model.change_classes([0, *(old.classes.get(character) for character in new.characters)])
+            header = replace(header, alphabet=new.characters)
+        return model, header
+    if recipe.network == "recognizer":
+        header = Header("crnn", _characters(recipe.alphabet or DEFAULT_CHARACTERS))
+        return checkpoints.build(header), header
+    header = Header("textboxes-mobilenetv4")
+    detector = TextBoxes(header.architecture)
+    detector.trunk.load_pretrained()
+    return detector, header
+
+
+def _characters(alphabet: str) -> str:
+    """Each printable character once. The space is always there, to part words."""
+    return "".join(dict.fromkeys(filter(str.isprintable, " " + alphabet)))

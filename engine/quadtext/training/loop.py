@@ -1,0 +1,178 @@
+"""The training loop: a time budget, a moving average of the weights, validation and resuming."""
+
+import json
+import random
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Protocol
+
+import cv2
+import torch
+from rich.progress import Progress, TimeRemainingColumn
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from quadtext.models import checkpoints
+from quadtext.models.checkpoints import Header
+from quadtext.training.optimisers import Optimiser
+
+Batch = dict[str, Tensor]
+_WARM_UP_STEPS = 150
+_AVERAGE_EVERY = 4
+
+
+class Task(Protocol):
+    """What differs between the two networks."""
+
+    def batches(self, rng: random.Random) -> Iterator[Batch]:
+        """Endless batches; "images" is the network's input."""
+
+    def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
+        """Named terms, which are added up."""
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        """Named figures, of which "score" chooses the checkpoint."""
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """The rate is constant, then falls to zero over the last `decay` share of `minutes`."""
+
+    minutes: float
+    rate: float = 2e-3
+    decay: float = 0.5
+    validate_minutes: float = 8
+
+    def rate_at(self, step: int, seconds: float) -> float:
+        left = max(1 - seconds / (60 * self.minutes), 0)
+        return self.rate * min((step + 1) / _WARM_UP_STEPS, left / self.decay, 1)
+
+
+@dataclass(slots=True)
+class _Position:
+    step: int = 0
+    samples: int = 0
+    seconds: float = 0.0
+    best: float = -1.0
+    # What the network had before this run.
+    earlier_samples: int = 0
+    earlier_seconds: float = 0.0
+
+
+class _Stream(IterableDataset[Batch]):
+    def __init__(self, task: Task, seed: int) -> None:
+        self._task, self._seed = task, seed
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        cv2.setNumThreads(1)
+        return self._task.batches(random.Random(f"{self._seed}/{worker.id if worker else 0}"))
+
+
+class Run:
+    """One network's training in a folder.
+
+    `<name>.safetensors` is the best average so far, `<name>.resume` all that is needed to go on,
+    and `<name>.jsonl` the learning curve.
+    """
+
+    def __init__(self, path: Path, model: nn.Module, header: Header, device: torch.device) -> None:
+        self._path, self._header, self._device = path, header, device
+        self._model = model.train().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        averaging = get_ema_multi_avg_fn(0.99)  # type: ignore[no-untyped-call]
+        self._average = AveragedModel(self._model, multi_avg_fn=averaging, use_buffers=True)
+        self._optimiser = Optimiser(self._model)
+        self._position = _Position(earlier_samples=header.samples, earlier_seconds=header.seconds)
+        self._stopping = False
+        if path.with_suffix(".resume").exists():
+            self._restore()
+
+    def train(self, task: Task, schedule: Schedule, *, workers: int, compiled: bool) -> None:
+        """Train until the budget is spent. SIGINT and SIGTERM save the run and end it early."""
+        position = self._position
+        forward = torch.compile(self._model, dynamic=False) if compiled else self._model
+        stream = _Stream(task, position.earlier_samples + position.samples)
+        batches = iter(DataLoader(stream, None, num_workers=workers))
+        recent: defaultdict[str, list[float]] = defaultdict(list)
+        handlers = {n: signal.signal(n, self._stop) for n in (signal.SIGINT, signal.SIGTERM)}
+        with Progress(*Progress.get_default_columns()[:3], TimeRemainingColumn()) as progress:
+            bar = progress.add_task(self._path.stem, total=60 * schedule.minutes)
+            checked, began = position.seconds, time.monotonic() - position.seconds
+            while position.seconds < 60 * schedule.minutes and not self._stopping:
+                rate = schedule.rate_at(position.step, position.seconds)
+                for name, value in self._step(task, forward, next(batches), rate).items():
+                    recent[name].append(value)
+                position.seconds = time.monotonic() - began
+                progress.update(bar, completed=position.seconds)
+                if position.seconds - checked > 60 * schedule.validate_minutes:
+                    print(self._check(task, recent), flush=True)
+                    checked = position.seconds
+        if recent:
+            print(self._check(task, recent), flush=True)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _step(
+        self, task: Task, forward: Callable[[Tensor], tuple[Tensor, ...]], batch: Batch, rate: float
+    ) -> dict[str, float]:
+        batch = {name: value.to(self._device, non_blocking=True) for name, value in batch.items()}
+        with self._autocast():
+            outputs = forward(batch["images"])
+        losses = task.losses(outputs, batch)
+        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
+        self._optimiser.step(rate)
+        if self._position.step % _AVERAGE_EVERY == 0:
+            if self._position.step < _WARM_UP_STEPS:
+                self._average.n_averaged.zero_()
+            self._average.update_parameters(self._model)
+        self._position.step += 1
+        self._position.samples += len(batch["images"])
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _autocast(self) -> torch.autocast:
+        native = self._device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self._device.type, torch.bfloat16, enabled=native)
+
+    def _check(self, task: Task, recent: dict[str, list[float]]) -> str:
+        """Validate and save; give the line that goes on the learning curve."""
+        position, average = self._position, self._average.module.eval()
+        with torch.no_grad(), self._autocast():
+            figures = task.validate(average)
+        header = replace(
+            self._header,
+            samples=position.earlier_samples + position.samples,
+            seconds=round(position.earlier_seconds + position.seconds),
+        )
+        if figures["score"] >= position.best:
+            position.best = figures["score"]
+            checkpoints.save(self._path, average, header)
+        parts = self._model.state_dict(), self._average.state_dict(), self._optimiser.state()
+        tensors = {f"{i}/{name}": part[name] for i, part in enumerate(parts) for name in part}
+        checkpoints.write_tensors(self._path.with_suffix(".resume"), tensors, asdict(position))
+        figures |= {f"loss_{name}": fmean(values) for name, values in recent.items()}
+        recent.clear()
+        point = {"minutes": header.seconds / 60, "samples": header.samples, **figures}
+        line = json.dumps({name: round(value, 4) for name, value in point.items()})
+        with self._path.with_suffix(".jsonl").open("a") as curve:
+            print(line, file=curve)
+        return line
+
+    def _restore(self) -> None:
+        tensors, notes = checkpoints.read_tensors(self._path.with_suffix(".resume"))
+        model, average, optimiser = (
+            {name[2:]: value for name, value in tensors.items() if name[0] == part}
+            for part in "012"
+        )
+        self._model.load_state_dict(model)
+        self._average.load_state_dict(average)
+        self._optimiser.restore(optimiser)
+        self._position = _Position(**notes)  # type: ignore[arg-type]

@@ -1,0 +1,132 @@
+"""An endless stream of labelled crops for the detector, from photos and from synthetic scenes."""
+
+import math
+import random
+
+import cv2
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats, Pixels
+from quadtext.training import augmentation
+from quadtext.training.corpus import Scene, Source, textless_patch
+from quadtext.training.synthetic import painting
+from quadtext.training.synthetic.scenes import SignWriter, any_angle
+
+_REAL_SHARE = 0.7
+
+
+class SceneSampler:
+    def __init__(self, corpus: list[Source], writer: SignWriter) -> None:
+        self._writer = writer
+        self._sets = [source.scenes for source in corpus if source.scenes]
+        self._scenes = [scene for scenes in self._sets for scene in scenes]
+        # Sets are drawn by their area, since a larger photo holds more different crops.
+        self._weights = [sum(scene.image.size for scene in scenes) ** 0.8 for scenes in self._sets]
+
+    def sample(self, rng: random.Random, height: int, width: int) -> Scene:
+        if not self._sets or rng.random() > _REAL_SHARE:
+            return self.synthetic(rng, height, width)
+        if rng.random() < 0.45:
+            # Two photos side by side put twice the words in a crop.
+            split = round(width * rng.uniform(0.4, 0.6))
+            left, right = (self._real(rng, height, part) for part in (split, width - split))
+            scene = Scene(
+                np.hstack([left.image, right.image]),
+                np.concatenate([left.quads, right.quads + np.array([split, 0], np.float32)]),
+                np.concatenate([left.wanted, right.wanted]),
+            )
+        else:
+            scene = self._real(rng, height, width)
+        if rng.random() < 0.25:
+            scene = self._writer.add_sign(rng, scene)
+        return _finished(rng, scene, 0.15)
+
+    def synthetic(self, rng: random.Random, height: int, width: int) -> Scene:
+        kind = rng.random()
+        if rng.random() < (0.15 if kind < 0.25 else 0.55):
+            ground = textless_patch(rng, self._scenes, height, width)
+        else:
+            colour = rng.choice([(255, 255, 255), painting.any_colour(rng)])
+            ground = painting.shaded(rng, colour, height, width, rng.choice([0, 0, 25]))
+        scene = _empty(ground)
+        if kind < 0.25:
+            return _finished(rng, self._writer.add_page(rng, scene), 0.25)
+        painting.clutter(rng, ground, rng.choice([0, 2, 8]))
+        if kind < 0.42:
+            scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
+        for _ in range(rng.choice([1, 3, 5, 6])):
+            scene = self._writer.add_sign(rng, scene)
+        return _finished(rng, scene, 0.35)
+
+    def _real(self, rng: random.Random, height: int, width: int) -> Scene:
+        photo = rng.choice(rng.choices(self._sets, self._weights)[0])
+        rows, columns = photo.image.shape[:2]
+        zoom = math.exp(rng.gauss(0, 0.3)) if rng.random() < 0.8 else rng.uniform(0.35, 0.65)
+        focus = np.array([rng.random() * columns, rng.random() * rows])
+        if photo.wanted.any() and rng.random() < 0.83:
+            quad = photo.quads[rng.choice(photo.wanted.nonzero()[0].tolist())]
+            short, long = sorted(geometry.sides(quad))
+            zoom = max(min(zoom, 1.1 * width / long), min(4 / short, 2))
+            slack = np.maximum(np.array([width, height]) / zoom - np.ptp(quad, axis=0), 0) / 2
+            focus = quad.mean(0) + slack * (rng.uniform(-1, 1), rng.uniform(-1, 1))
+        room = np.minimum(0.45 * np.array([width, height]) / zoom, [columns / 2, rows / 2])
+        focus = focus.clip(room, [columns, rows] - room)
+        angle = any_angle(rng) if rng.random() < 0.25 else rng.gauss(0, 4)
+        linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2] @ np.array(
+            [[math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.04)], [rng.gauss(0, 0.05), 1]]
+        )
+        offset = np.array([width, height]) / 2 - linear @ focus
+        image = _warped(photo.image, linear, offset, (width, height), painting.any_colour(rng))
+        quads = (photo.quads @ linear.T + offset).astype(np.float32)
+        return clipped(Scene(augmentation.recoloured(rng, image, 0.05), quads, photo.wanted))
+
+
+def _empty(image: Pixels) -> Scene:
+    return Scene(image, np.zeros((0, 4, 2), np.float32), np.zeros(0, bool))
+
+
+def _warped(
+    image: Pixels, linear: Floats, offset: Floats, size: tuple[int, int], border: painting.Colour
+) -> Pixels:
+    if np.linalg.det(linear) < 0.3:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        linear = 2 * linear
+    matrix = np.column_stack([linear, offset + linear.sum(1) / 2 - 0.5])
+    return cv2.warpAffine(image, matrix, size, borderValue=border)
+
+
+def _finished(rng: random.Random, scene: Scene, damage: float) -> Scene:
+    """Degrade the image, each way with the chance `damage`, and fit the labels to its edges."""
+    image = scene.image
+    if rng.random() < damage:
+        image = augmentation.blurred(rng, image, 2.2)
+    if rng.random() < damage:
+        image = augmentation.noisy(rng, image, rng.uniform(1, 8))
+    if rng.random() < damage:
+        image = augmentation.compressed(rng, image)
+    return clipped(Scene(image, scene.quads, scene.wanted))
+
+
+def clipped(scene: Scene) -> Scene:
+    """Cut words at the image's edge. One with too little left becomes don't-care."""
+    size = np.array(scene.image.shape[1::-1])
+    visible = ((scene.quads.max(1) > 0) & (scene.quads.min(1) < size)).all(1)
+    quads, wanted = scene.quads[visible], scene.wanted[visible]
+    crossing = ((quads.min(1) < -2) | (quads.max(1) > size + 2)).any(1)
+    steps = np.linspace(0, 1, 33)
+    for index in np.flatnonzero(crossing):
+        quad = quads[index]
+        width, height = geometry.sides(quad)
+        if height > width:
+            quad, width, height = geometry.turned(quad, 1), height, width
+        line = quad[[0, 3]].mean(0) + steps[:, None] * geometry.axes(quad)[0]
+        inside = steps[((line >= 0) & (line <= size)).all(1)]
+        share = np.ptp(inside) if len(inside) else 0
+        if share > 0.85 or share * width > 1.3 * height:
+            quads[index] = quad = geometry.section(quad, inside[0], inside[-1])
+            beyond = np.maximum(-quad, quad - size).max(1).clip(0).mean()
+            wanted[index] &= beyond < 0.15 * height
+        else:
+            wanted[index] = False
+    return Scene(scene.image, quads, wanted)

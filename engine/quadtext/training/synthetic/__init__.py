@@ -1,0 +1,1 @@
+"""Synthetic words and scenes."""

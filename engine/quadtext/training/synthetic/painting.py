@@ -1,0 +1,90 @@
+"""Colours, grounds and lettering effects."""
+
+import random
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Pixels
+
+Colour = tuple[int, ...]
+_LUMA = (0.3, 0.59, 0.11)
+
+
+def any_colour(rng: random.Random) -> Colour:
+    kind = rng.random()
+    if kind < 0.35:
+        return (rng.choice([0, 255, 255, rng.randint(0, 50), rng.randint(200, 255)]),) * 3
+    level, spread = rng.randint(0, 255), 30 if kind < 0.6 else 150
+    return tuple(min(max(level + rng.randint(-spread, spread), 0), 255) for _ in range(3))
+
+
+def contrasting(rng: random.Random, ground: Sequence[float], least: float = 50) -> Colour:
+    """A colour that can be told from the ground, by brightness or by a strong change of hue."""
+    while True:
+        colour = any_colour(rng)
+        change = [a - b for a, b in zip(colour, ground[:3], strict=True)]
+        brightness = abs(sum(weight * step for weight, step in zip(_LUMA, change, strict=True)))
+        if brightness + 0.15 * (max(change) - min(change)) > least:
+            return colour
+
+
+def filled(colour: Sequence[float], height: int, width: int) -> Pixels:
+    return cv2.repeat(np.array([[colour[:3]]], np.uint8), height, width)
+
+
+def shaded(rng: random.Random, colour: Colour, height: int, width: int, spread: int) -> Pixels:
+    """The colour under uneven light."""
+    light = np.array([rng.randint(-spread, spread) for _ in range(6)]).reshape(2, 3, 1)
+    corners: Pixels = (light + colour).clip(0, 255).astype(np.uint8)
+    return cv2.resize(corners, (width, height))
+
+
+def blend(ground: Pixels, paint: Pixels, ink: Pixels) -> Pixels:
+    """Lay paint on the ground as thickly as the (H, W) ink says."""
+    cover = ink.astype(np.float32) / 255
+    return cv2.blendLinear(paint, ground, cover, 1 - cover)
+
+
+def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) -> Pixels:
+    """Paint an ink mask on a ground of its size, at times with an outline or a shadow."""
+    height, width = ink.shape
+    mean, deviation = cv2.meanStdDev(ground, mask=ink)
+    colour = contrasting(rng, mean.ravel().tolist(), min(45 + 1.3 * deviation.mean(), 115))
+    effect = rng.random() if text_height > 14 else 1
+    reach = max(round(text_height * rng.uniform(0.02, 0.08)), 1)
+    if effect < 0.11:
+        rim = cv2.dilate(ink, np.ones((2 * reach + 1,) * 2, np.uint8))
+        ground = blend(ground, filled(colour, height, width), rim)
+        colour = contrasting(rng, colour, 80)
+    elif effect < 0.22:
+        shadow = np.roll(ink, (rng.randint(-reach, reach), rng.choice([-reach, reach])), (0, 1))
+        if effect < 0.15:
+            shadow = cv2.blur(shadow, (2 * reach + 1,) * 2)
+        ground = blend(ground, filled(contrasting(rng, colour, 80), height, width), shadow)
+    return blend(ground, shaded(rng, colour, height, width, rng.choice([0, 0, 12, 35])), ink)
+
+
+def clutter(rng: random.Random, image: Pixels, count: int) -> None:
+    """Draw rules, frames, discs and stripes: shapes that are sharp like text and are not text."""
+    height, width = image.shape[:2]
+    for _ in range(count):
+        x, y, colour = rng.randrange(width), rng.randrange(height), any_colour(rng)
+        size, stroke, kind = int(3 * 30 ** rng.random()), rng.choice([1, 1, 2, 4]), rng.random()
+        if kind < 0.3:
+            end = rng.choice([(width, y), (x, height), (rng.randrange(width), 0)])
+            cv2.line(image, (x, y), end, colour, stroke, cv2.LINE_AA)
+        elif kind < 0.55:
+            corner = (x + size * rng.randint(1, 5), y + size)
+            cv2.rectangle(image, (x, y), corner, colour, rng.choice([stroke, -1]))
+        elif kind < 0.7:
+            cv2.circle(image, (x, y), size, colour, -1, cv2.LINE_AA)
+        elif kind < 0.85:
+            points = [(x + rng.randint(0, size), y + rng.randint(0, size)) for _ in range(4)]
+            cv2.fillPoly(image, [np.array(points)], colour, cv2.LINE_AA)
+        else:
+            for _ in range(rng.randint(5, 25)):
+                bar = rng.randint(0, stroke)
+                cv2.rectangle(image, (x, y), (x + bar, y + size), colour, -1)
+                x += bar + rng.randint(2, 3 + stroke)

@@ -1,0 +1,132 @@
+"""Synthetic lettering for the detector: blocks of text laid on images, and whole pages."""
+
+import math
+import random
+
+import cv2
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats, Pixels
+from quadtext.training.corpus import Scene
+from quadtext.training.synthetic import painting
+from quadtext.training.synthetic.fonts import EM, FontLibrary
+from quadtext.training.synthetic.texts import Texts
+from quadtext.training.synthetic.typesetting import Block, bent, typeset
+
+# A label's margin around the ink, in pixels of a block: about what people leave.
+_MARGIN = 0.085 * EM
+
+
+def any_angle(rng: random.Random) -> float:
+    """In degrees; most text is about level."""
+    kind = rng.random()
+    if kind < 0.75:
+        return 0 if kind < 0.4 else rng.gauss(0, 12)
+    return rng.choice([90, -90, 180]) + rng.gauss(0, 3) if kind < 0.82 else rng.uniform(-180, 180)
+
+
+class SignWriter:
+    def __init__(self, fonts: FontLibrary, texts: Texts) -> None:
+        self._fonts, self._texts = fonts, texts
+
+    def add_sign(self, rng: random.Random, scene: Scene, size: float | None = None) -> Scene:
+        """Paint a few words of font size `size`, where they cover no other; else change nothing."""
+        height, width = scene.image.shape[:2]
+        size = size or (
+            rng.uniform(4.5, 11) if rng.random() < 0.12 else 11 * 8 ** rng.random() ** 1.3
+        )
+        most = 1 if size > 70 else 3
+        block = self._block(rng, rng.randint(1, most), rng.choice([1, most]))
+        if len(block.quads) < 3 and size > 18 and rng.random() < 0.15:
+            block = bent(rng, block)
+        for _ in range(4):
+            spread = 0.1 if size > 70 else 0.45
+            centre = [side * (0.5 + rng.uniform(-spread, spread)) for side in (width, height)]
+            matrix = _placement(rng, block, size, centre, any_angle(rng), rng.random() < 0.45)
+            outline = _moved(geometry.rectangle(*_extent(block, 0.3 * EM)), matrix)
+            if not any(geometry.overlap(outline, quad)[2] for quad in scene.quads):
+                if rng.random() < 0.55:
+                    corners = outline.round().astype(np.int32)
+                    cv2.fillConvexPoly(scene.image, corners, painting.any_colour(rng), cv2.LINE_AA)
+                return _painted(rng, scene, block, matrix, size)
+        return scene
+
+    def add_page(self, rng: random.Random, scene: Scene) -> Scene:
+        """Fill an empty scene with running text, as on a page, a receipt or a screen."""
+        height, width = scene.image.shape[:2]
+        size = rng.uniform(4, 9) if rng.random() < 0.08 else 9 * 4 ** rng.random() ** 1.4
+        rows = max(min(round(height / size / 1.5 * rng.uniform(0.3, 1)), 14), 2)
+        block = self._block(rng, rows, min(math.ceil(width / size / 3.5), 9))
+        angle = rng.choice([0, 0, rng.gauss(0, 3), any_angle(rng)])
+        centre = [side * rng.uniform(0.4, 0.6) for side in (width, height)]
+        matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)
+        return _painted(rng, scene, block, matrix, size)
+
+    def _block(self, rng: random.Random, rows: int, columns: int) -> Block:
+        font, casing = self._fonts.pick(rng), self._texts.casing(rng)
+
+        def word() -> str:
+            return font.shown(self._texts.pick(rng, casing)) or word()
+
+        lines = [
+            [word() for _ in range(rng.randint(1 + columns // 2, columns))] for _ in range(rows)
+        ]
+        return typeset(rng, font, lines)
+
+
+def _extent(block: Block, margin: float) -> Floats:
+    box = geometry.bounds(block.quads.reshape(-1, 2))
+    return np.asarray(box + margin * np.array([-1, -1, 1, 1]))
+
+
+def _moved(quads: Floats, matrix: Floats) -> Floats:
+    return cv2.perspectiveTransform(quads.reshape(1, -1, 2), matrix).reshape(quads.shape)
+
+
+def _placement(
+    rng: random.Random, block: Block, size: float, centre: list[float], angle: float, oblique: bool
+) -> Floats:
+    """The homography from a block into the scene."""
+    source = geometry.rectangle(*_extent(block, EM))
+    target = (source - source.mean(0)) * (size / EM)
+    if oblique:
+        nearer = rng.uniform(-0.2, 0.2)
+        target[:, 1] *= 1 + nearer * geometry.CORNER_SIGNS[:, 0]
+        target[:, 0] *= rng.uniform(0.55, 1.1)
+        target[:, 1] += rng.gauss(0, 0.2) * target[:, 0]
+    turn = cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2]
+    return cv2.getPerspectiveTransform(source, (target @ turn.T + centre).astype(np.float32))
+
+
+def _painted(rng: random.Random, scene: Scene, block: Block, matrix: Floats, size: float) -> Scene:
+    height, width = scene.image.shape[:2]
+    reach = geometry.bounds(_moved(geometry.rectangle(*_extent(block, 0.2 * EM)), matrix))
+    left, top, right, bottom = reach.clip(0, [width, height] * 2).astype(int)
+    if right - left < 2 or bottom - top < 2:
+        return scene
+    ink = _warped_ink(block.ink, _shift(-left, -top) @ matrix, (right - left, bottom - top), size)
+    area = scene.image[top:bottom, left:right]
+    area[:] = painting.letter(rng, np.ascontiguousarray(area), ink, size)
+    vectors = geometry.axes(block.quads)
+    vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
+    quads = _moved(block.quads + _MARGIN * geometry.CORNER_SIGNS @ vectors, matrix)
+    wanted = np.concatenate([scene.wanted, np.ones(len(quads), bool)])
+    return Scene(scene.image, np.concatenate([scene.quads, quads]), wanted)
+
+
+def _shift(x: float, y: float) -> Floats:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def _warped_ink(ink: Pixels, matrix: Floats, shape: tuple[int, int], size: float) -> Pixels:
+    if size < 0.7 * EM:
+        shrink = min(round(0.9 * EM / size + 0.3), 6)
+        ink = cv2.resize(ink, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        matrix = matrix @ np.diag([shrink, shrink, 1])
+    ink = cv2.warpPerspective(ink, _shift(-0.5, -0.5) @ matrix @ _shift(0.5, 0.5), shape)
+    if size > 1.3 * EM:
+        # Enlarged bitmaps have soft edges, and large letters have sharp ones.
+        gain = size / EM
+        ink = cv2.addWeighted(ink, gain, ink, 0, 110 * (1 - gain))
+    return ink

@@ -1,0 +1,176 @@
+"""An endless stream of word crops for the recogniser, synthetic and real."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats, Pixels
+from quadtext.imaging.crops import HEIGHT, crop_widths, rectify
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.training import augmentation
+from quadtext.training.corpus import Source, textless_patch
+from quadtext.training.synthetic import painting
+from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.texts import Texts
+from quadtext.training.synthetic.typesetting import bent, typeset
+
+_REAL_SHARE = 0.25
+_TEXTLESS_SHARE = 0.015
+_UPSIDE_DOWN_SHARE = 0.04
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class WordSample:
+    """An upside-down crop teaches only that it is so; a textless one has the empty text."""
+
+    crop: Pixels
+    text: str
+    upside_down: bool = False
+
+
+def jittered(rng: random.Random, quad: Floats, margin: float, wobble: float) -> Floats:
+    """The quad as a detector might give it. Both amounts are fractions of its height."""
+    along, down = geometry.axes(quad)
+    length, height = float(np.hypot(*along)), float(np.hypot(*down))
+    along = along * height / max(length, 1)
+    left, right = (margin * rng.uniform(-0.15, 1.3) for _ in range(2))
+    top, bottom = (margin * rng.uniform(-0.2, 1) for _ in range(2))
+    moves = np.array([[-left, -top], [right, -top], [right, bottom], [-left, bottom]])
+    moves += np.array([rng.gauss(0, wobble) for _ in range(8)]).reshape(4, 2)
+    return np.asarray(quad + moves @ np.array([along, down]), np.float32)
+
+
+class WordSampler:
+    def __init__(self, corpus: list[Source], fonts: FontLibrary, alphabet: Alphabet) -> None:
+        self._alphabet, self._fonts = alphabet, fonts
+        self._scenes = [scene for source in corpus for scene in source.scenes]
+        sets = ([word for word in source.words if alphabet.spells(word.text)] for source in corpus)
+        self._sets = [words for words in sets if words]
+        self._weights = [len(words) ** 0.6 for words in self._sets]
+        self._texts = Texts(alphabet, (word.text for words in self._sets for word in words))
+
+    def batches(self, rng: random.Random, columns: int) -> Iterator[list[WordSample]]:
+        """Batches of one width, with about `columns` pixel columns in all."""
+        waiting = defaultdict(list)
+        while True:
+            sample = self.sample(rng)
+            width = sample.crop.shape[1]
+            waiting[width].append(sample)
+            if len(waiting[width]) * width >= columns:
+                yield waiting.pop(width)
+
+    def sample(self, rng: random.Random) -> WordSample:
+        kind = rng.random()
+        if kind < _TEXTLESS_SHARE:
+            patch = textless_patch(rng, self._scenes, HEIGHT, rng.choice([32, 32, 48, 64, 96, 128]))
+            painting.clutter(rng, patch, rng.choice([0, 0, 0, 3]))
+            return WordSample(patch, "")
+        sample = self._real(rng) if kind < _REAL_SHARE and self._sets else self.synthetic(rng)
+        if rng.random() < _UPSIDE_DOWN_SHARE:
+            return WordSample(
+                cv2.rotate(sample.crop, cv2.ROTATE_180), sample.text, upside_down=True
+            )
+        return sample
+
+    @staticmethod
+    def _width(rng: random.Random, quad: Floats, text: str) -> int:
+        stretched = geometry.rectangle(0, 0, *geometry.sides(quad) * (rng.uniform(0.85, 1.2), 1))
+        return min(int(crop_widths(stretched)), 64 * len(text) + 64, 512)
+
+    def _real(self, rng: random.Random) -> WordSample:
+        word = rng.choice(rng.choices(self._sets, self._weights)[0])
+        quad = jittered(rng, word.quad, rng.uniform(0, 0.22), rng.uniform(0.01, 0.065))
+        crop = rectify(word.image, quad, self._width(rng, quad, word.text))
+        crop = augmentation.recoloured(rng, crop, invert=0.35)
+        if rng.random() < 0.4:
+            crop = _rippled(rng, crop)
+        if geometry.sides(quad)[1] > 22 and rng.random() < 0.5:
+            if rng.random() < 0.5:
+                crop = augmentation.blurred(rng, crop, 2.2)
+            crop = augmentation.coarsened(rng, crop, rng.randint(11, 24))
+        elif rng.random() < 0.4:
+            crop = augmentation.noisy(rng, crop, rng.uniform(1, 6))
+        if rng.random() < 0.15:
+            _scratch(rng, crop)
+        return WordSample(crop, word.text)
+
+    def synthetic(self, rng: random.Random) -> WordSample:
+        font, casing = self._fonts.pick(rng), self._texts.casing(rng)
+
+        def word() -> str:
+            shown = font.shown(self._texts.pick(rng, casing))
+            return "".join(filter(self._alphabet.spells, shown))[:44] or word()
+
+        words = (
+            [word(), word()] if rng.random() < 0.035 and self._alphabet.spells(" ") else [word()]
+        )
+        before = [word()[-2:]] * (rng.random() < 0.25)
+        after = [word()[:2]] * (rng.random() < 0.25)
+        above = [[word()]] if rng.random() < 0.2 else []
+        below = [[word()]] if rng.random() < 0.2 else []
+        block = typeset(rng, font, [*above, before + words + after, *below])
+        first = len(above) + len(before)
+        text = " ".join(words)
+        if rng.random() < 0.07 and 3 < len(text) < 14 and len(words) == 1:
+            block = bent(rng, block)
+            quad = block.quads[first]
+        else:
+            quad = geometry.rectangle(
+                *geometry.bounds(block.quads[first : first + len(words)].reshape(-1, 2))
+            )
+        slant = rng.gauss(0, 0.2) * (rng.random() < 0.3) * (quad[3, 1] - quad[0, 1])
+        quad = quad + np.float32(0.5) * np.array(
+            [[min(slant, 0), 0], [max(slant, 0), 0], [max(-slant, 0), 0], [min(-slant, 0), 0]]
+        )
+        quad = jittered(rng, quad, rng.uniform(0.1, 0.42), rng.uniform(0.005, 0.06))
+        squeezed = geometry.sides(quad) * (rng.choice([1, rng.uniform(0.45, 1)]), 1)
+        width = self._width(rng, geometry.rectangle(0, 0, *squeezed), text)
+        if width < 6.5 * len(text):
+            width = self._width(rng, quad, text)
+        return WordSample(self._photographed(rng, rectify(block.ink, quad, width), len(text)), text)
+
+    def _photographed(self, rng: random.Random, ink: Pixels, letters: int) -> Pixels:
+        width = ink.shape[1]
+        ground = painting.shaded(rng, painting.any_colour(rng), HEIGHT, width, rng.choice([0, 25]))
+        if rng.random() < 0.4:
+            share = rng.uniform(0.15, 0.9)
+            patch = textless_patch(rng, self._scenes, HEIGHT, width)
+            ground = cv2.addWeighted(patch, share, ground, 1 - share, 0)
+        if rng.random() < 0.2:
+            edge = rng.choice([0, HEIGHT])
+            ends = [(x, edge + rng.randint(-3, 3)) for x in (0, width)]
+            cv2.line(ground, ends[0], ends[1], painting.any_colour(rng), rng.randint(1, 5))
+        crop = painting.letter(rng, ground, ink, 26)
+        if rng.random() < 0.15:
+            crop = _rippled(rng, crop)
+        if rng.random() < 0.08:
+            _scratch(rng, crop)
+        if rng.random() < 0.5:
+            crop = augmentation.blurred(rng, crop, min(0.21 * width / letters, 3.4))
+        if rng.random() < 0.65:
+            fewest = min(max(round(4.2 * HEIGHT * letters / width), 9), 20)
+            crop = augmentation.coarsened(rng, crop, rng.randint(fewest, 26))
+        return crop
+
+
+def _rippled(rng: random.Random, crop: Pixels) -> Pixels:
+    """Move the pixels by a smooth random field."""
+    height, width = crop.shape[:2]
+    knots = np.array([rng.gauss(0, 1.3) for _ in range(20)], np.float32).reshape(2, 5, 2)
+    field = cv2.resize(knots, (width, height), interpolation=cv2.INTER_CUBIC)
+    x = field[..., 0] + np.arange(width, dtype=np.float32)
+    y = field[..., 1] + np.arange(height, dtype=np.float32)[:, None]
+    return cv2.remap(crop, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _scratch(rng: random.Random, crop: Pixels) -> None:
+    """A wire or a pole in front of the word."""
+    height, width = crop.shape[:2]
+    x = rng.randrange(width)
+    ends = (x, 0), (x + rng.randint(-width // 2, width // 2), height)
+    cv2.line(crop, *ends, painting.any_colour(rng), rng.choice([1, 1, 2]), cv2.LINE_AA)
