@@ -1,0 +1,75 @@
+"""The application: its parts, wired together and warmed up."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NoReturn
+
+from fastapi import FastAPI, Request
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+import quadtext
+from quadtext import self_check
+from quadtext.reader import Reader
+from quadtext_service.admission import Admission, Gate
+from quadtext_service.api_keys import RequireKey
+from quadtext_service.exchange import Exchange
+from quadtext_service.processing import Processor
+from quadtext_service.routes import detect, status
+from quadtext_service.settings import Settings
+from quadtext_service.telemetry import Metrics, log
+
+_ROUTERS = (detect.router, status.router)
+
+
+def create_app(settings: Settings | None = None, reader: Reader | None = None) -> FastAPI:
+    settings = settings or Settings()
+    if reader is None:
+        reader = settings.open_reader()
+        self_check.check(reader)
+    metrics = Metrics()
+    info = reader.backend.info
+    labels = {"backend": info.name, "device": info.device, "precision": info.precision}
+    metrics.build.info({"version": quadtext.__version__, **labels})
+    log.info("models loaded", workers=info.workers, reason=info.reason, **labels)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.processor = Processor(reader, settings, metrics)
+        yield
+        app.state.processor.close()
+
+    app = FastAPI(
+        title="quadtext",
+        summary="Reads text in photos.",
+        version=quadtext.__version__,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={HTTPException: _pass_outwards},
+    )
+    app.state.metrics, app.state.gate = metrics, Gate(settings, metrics)
+    for router in _ROUTERS:
+        app.include_router(router)
+    schema = app.openapi()
+    schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+
+    # The last one added is the first to see a request.
+    app.add_middleware(Admission, app.state.gate)
+    if settings.api_keys:
+        app.add_middleware(RequireKey, settings.api_keys)
+    app.add_middleware(Exchange, metrics, frozenset(schema["paths"]))
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "Content-Type", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
+    return app
+
+
+async def _pass_outwards(request: Request, error: Exception) -> NoReturn:
+    """Leave the framework's own errors to `Exchange`, so that all have one shape."""
+    raise error

@@ -1,0 +1,37 @@
+"""The `quadtext` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+
+import typer
+
+from quadtext.errors import QuadtextError
+from quadtext_service.cli import evaluate, export, read, serve, train
+
+# The extra that brings each optional package.
+_EXTRAS = dict.fromkeys(
+    ("torch", "safetensors", "onnx", "nncf", "wordfreq", "huggingface_hub"), "train"
+)
+
+app = typer.Typer(
+    help="Read text in photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serve.serve, read.read, evaluate.evaluate, train.train, export.export):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (QuadtextError, OSError) as error:
+        sys.exit(f"quadtext: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        extra = _EXTRAS[error.name]
+        sys.exit(
+            f"quadtext: {error.name} is missing; in the repository, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,21 @@
+"""quadtext export."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def export(
+    run: Annotated[Path, Argument(help="A training run's folder.", exists=True, file_okay=False)],
+    out: Annotated[Path, Argument(help="The model folder to write.", file_okay=False)],
+    data: Annotated[
+        list[Path] | None,
+        Option(help="Training photos, for int8 and the thresholds. Repeatable.", exists=True),
+    ] = None,
+) -> None:
+    """Turn a run's checkpoints into a model folder for --model-dir."""
+    from quadtext.export.folder import export_folder
+
+    manifest = export_folder(run, out, data or [])
+    print(f"Wrote {out}, with {', '.join(manifest.sha256)}")

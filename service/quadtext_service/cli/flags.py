@@ -1,0 +1,42 @@
+"""Flags that several subcommands share. Left out, each is read from its QUADTEXT_* variable."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from quadtext.errors import BadOptionError
+
+if TYPE_CHECKING:
+    from quadtext.reader import Reader
+    from quadtext_service.settings import Settings
+
+Model = Annotated[str | None, Option(help="The name of a shipped model: default or fast.")]
+ModelDir = Annotated[Path | None, Option(help="A folder made by `quadtext export`.")]
+Backend = Annotated[str | None, Option(help="auto (the default), tensorrt, cuda or cpu.")]
+Threads = Annotated[int | None, Option(help="CPU threads. The default is the CPU quota.")]
+
+MinScore = Annotated[float | None, Option(help="Leave out words that score lower.")]
+Recognize = Annotated[bool, Option(help="Read the words, or only find them.")]
+LexiconMode = Annotated[str | None, Option(help="prefer (the default) or only.")]
+Scales = Annotated[str | None, Option(help="Factors of the size to search at, such as 0.5,1,1.5.")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def settings_from(**flags: Any) -> "Settings":
+    from pydantic import ValidationError
+
+    from quadtext_service.settings import Settings
+
+    try:
+        return Settings(**given(**flags))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadOptionError(f"setting {fault['loc'][0]!r}: {fault['msg']}") from None
+
+
+def reader_from(**flags: Any) -> "Reader":
+    return settings_from(**flags).open_reader()

@@ -1,0 +1,52 @@
+"""Every setting of the service. Each is read from QUADTEXT_<NAME>, unless a flag gives it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from quadtext.backends.choice import BackendName, Precision
+from quadtext.reader import Reader
+from quadtext.schema import Limits
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="QUADTEXT_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    model: str = "default"
+    model_dir: Path | None = None
+    backend: BackendName = "auto"
+    precision: Precision = "auto"
+    threads: PositiveInt | None = None
+
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_listed)] = []
+    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    max_requests: PositiveInt = 64
+    upload_budget_bytes: PositiveInt = 256_000_000
+    pixel_budget: PositiveInt = 96_000_000
+    deadline_seconds: PositiveFloat = 60
+    stall_seconds: PositiveFloat = 10
+    drain_seconds: PositiveFloat = 25
+
+    batch_size: PositiveInt | None = None
+    batch_pixels: PositiveInt = 16_000_000
+    batch_window_ms: float = Field(0, ge=0)
+
+    def open_reader(self) -> Reader:
+        return Reader(
+            self.model_dir,
+            self.backend,
+            model=self.model,
+            threads=self.threads,
+            precision=self.precision,
+            limits=Limits(**self.model_dump(include=set(Limits.model_fields))),
+        )
