@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from quadtext import jobs
 from quadtext.arrays import Pixels
-from quadtext.backends.choice import BackendName, Precision, open_backend
+from quadtext.backends.base import Backend
+from quadtext.backends.choice import BackendName, Choice, Precision, open_backend
 from quadtext.errors import BadImageError
 from quadtext.imaging.decoding import Document
 from quadtext.manifest import ModelFolder
@@ -20,16 +21,19 @@ class Reader:
     def __init__(
         self,
         model_dir: str | Path | None = None,
-        backend: BackendName = "auto",
+        backend: BackendName | Backend = "auto",
         *,
         model: str = "default",
         threads: int | None = None,
         precision: Precision = "auto",
+        engine_cache: Path | None = None,
         limits: Limits | None = None,
     ) -> None:
         self.model = ModelFolder.open(Path(model_dir) if model_dir else None, model)
         self.limits = limits or Limits()
-        self.backend = open_backend(backend, self.model, threads, precision)
+        if isinstance(backend, str):
+            backend = open_backend(Choice(backend, threads, precision, engine_cache), self.model)
+        self.backend = backend
 
     def read(self, image: str | Path | bytes | Pixels, **options: Any) -> Result:
         """Read a file, its bytes, or an (H, W, 3) uint8 RGB array. See Options for the options."""

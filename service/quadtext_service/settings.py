@@ -25,6 +25,7 @@ class Settings(BaseSettings, Limits):
     backend: BackendName = "auto"
     precision: Precision = "auto"
     threads: PositiveInt | None = None
+    engine_cache: Path | None = None
 
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_listed)] = []
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
@@ -48,5 +49,6 @@ class Settings(BaseSettings, Limits):
             model=self.model,
             threads=self.threads,
             precision=self.precision,
+            engine_cache=self.engine_cache,
             limits=Limits(**self.model_dump(include=set(Limits.model_fields))),
         )

@@ -50,8 +50,7 @@ class Frames:
 class Backend(Protocol):
     """Several threads may call one back end. No answer depends on what shares its call."""
 
-    @property
-    def info(self) -> BackendInfo: ...
+    info: BackendInfo
 
     def upload(self, page: Pixels) -> DeviceImage:
         """Put a page where the networks run."""

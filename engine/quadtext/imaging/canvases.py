@@ -28,6 +28,11 @@ class Piece:
     source: Box
     target: Box
 
+    @property
+    def averaged(self) -> bool:
+        """Whether it shrinks so much that interpolation would skip pixels."""
+        return self.target[2] - self.target[0] <= 0.55 * (self.source[2] - self.source[0])
+
     def to_page(self, points: Floats) -> Floats:
         (left, top, right, bottom), (x, y, x_end, y_end) = self.source, self.target
         zoom = np.array([(right - left) / (x_end - x), (bottom - top) / (y_end - y)], np.float32)
@@ -121,7 +126,7 @@ def paint(canvas: Canvas, page: Pixels) -> Pixels:
     pixels[:] = np.tile(np.array(canvas.fill, np.uint8), (canvas.width, 1))
     for piece in canvas.pieces:
         (left, top, right, bottom), (x, y, x_end, y_end) = piece.source, piece.target
-        method = cv2.INTER_AREA if x_end - x <= 0.55 * (right - left) else cv2.INTER_LINEAR
+        method = cv2.INTER_AREA if piece.averaged else cv2.INTER_LINEAR
         source, size = page[top:bottom, left:right], (x_end - x, y_end - y)
         cv2.resize(source, size, pixels[y:y_end, x:x_end], interpolation=method)
     return pixels

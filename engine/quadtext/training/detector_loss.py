@@ -8,6 +8,7 @@ from torch.nn import functional
 from quadtext import geometry
 from quadtext.arrays import Floats, Indices
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes
+from quadtext.models.offsets import decode_quads
 from quadtext.training.loop import Batch
 
 _BOXES_PER_WORD = 10
@@ -37,11 +38,6 @@ def candidates(
         words.append(chosen[word].repeat(shapes))
         numbers.append((((point + starts[level]) * shapes)[:, None] + np.arange(shapes)).ravel())
     return np.concatenate(words), np.concatenate(numbers)
-
-
-def _decoded(offsets: Tensor, boxes: Tensor) -> Tensor:
-    signs = offsets.new_tensor(geometry.CORNER_SIGNS)
-    return boxes[:, None, :2] + boxes[:, None, 2:] * (signs / 2 + VARIANCE * offsets.view(-1, 4, 2))
 
 
 def quad_fit(predicted: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -76,7 +72,7 @@ def detector_losses(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tens
     logits, count = logits.float().flatten(), logits.shape[1]
     quad_offsets, words, slots = quad_offsets.flatten(0, 1), batch["words"], batch["slots"]
     with torch.no_grad():
-        predicted = _decoded(quad_offsets[slots].float(), batch["boxes"][slots % count])
+        predicted = decode_quads(quad_offsets[slots].float(), batch["boxes"][slots % count])
         fit, error = quad_fit(predicted, batch["quads"][words])
         merit = 0.5 * functional.logsigmoid(logits[slots]) + 6 * (fit + 0.02 / (1 + error)).log()
         chosen = (_ranks(words, merit) < _BOXES_PER_WORD).nonzero()[:, 0]
@@ -90,7 +86,7 @@ def detector_losses(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tens
     focus = (logits.sigmoid() - targets).square() * counted * weights
 
     boxes, truth = batch["boxes"][slots % count], batch["quads"][words]
-    fit, error = quad_fit(_decoded(quad_offsets[slots].float(), boxes), truth)
+    fit, error = quad_fit(decode_quads(quad_offsets[slots].float(), boxes), truth)
     low, high = truth.amin(1), truth.amax(1)
     moved = ((low + high) / 2 - boxes[:, :2]) / boxes[:, 2:]
     wanted = torch.cat([moved, ((high - low) / boxes[:, 2:]).log()], 1) / VARIANCE

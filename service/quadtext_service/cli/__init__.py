@@ -5,7 +5,7 @@ import sys
 import typer
 
 from quadtext.errors import QuadtextError
-from quadtext_service.cli import evaluate, export, read, serve, train
+from quadtext_service.cli import build_engine, evaluate, export, read, serve, train
 
 # The extra that brings each optional package.
 _EXTRAS = dict.fromkeys(
@@ -19,7 +19,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve.serve, read.read, evaluate.evaluate, train.train, export.export):
+for command in (
+    serve.serve,
+    read.read,
+    evaluate.evaluate,
+    train.train,
+    export.export,
+    build_engine.build_engine,
+):
     app.command()(command)
 
 

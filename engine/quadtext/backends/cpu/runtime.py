@@ -22,7 +22,7 @@ def device_name() -> str:
 
 
 class Network:
-    def __init__(self, path: Path, threads: int, streams: int, *, exact: bool = False) -> None:
+    def __init__(self, path: Path, threads: int, streams: int = 1, *, exact: bool = False) -> None:
         """`threads` are shared among `streams` calls at a time. `exact` rules out 16-bit floats."""
         settings = {
             "PERFORMANCE_HINT": "LATENCY",

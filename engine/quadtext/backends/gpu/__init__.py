@@ -1,0 +1,1 @@
+"""All that the cuda and tensorrt back ends share."""

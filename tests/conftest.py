@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.backends import reader_on
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return reader_on("cpu")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and of the referee, beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the public data sets in ../shared/data")
+    return folder

@@ -1,0 +1,85 @@
+"""What every back end must do."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from quadtext import geometry, jobs, self_check
+from quadtext.imaging import canvases, crops
+from tests.support.backends import HOSTED, REAL_GPUS, reader_on
+from tests.support.pictures import assert_alike, assert_reads, dense_page, draw, saved, sign
+
+
+@pytest.fixture(scope="module", params=["cpu", "cpu-float", *HOSTED, *REAL_GPUS])
+def reader(request):
+    return reader_on(request.param)
+
+
+@pytest.fixture(scope="module")
+def pages():
+    small = draw((300, 120), {"Exit": (150, 60)}, 24, "white", "navy")
+    turned = sign().rotate(25, Image.BICUBIC, fillcolor="white")
+    return [np.asarray(image) for image in (sign(), small, turned, sign(ink="red"))]
+
+
+def test_it_reads_the_built_in_image(reader):
+    assert len(reader.model.manifest.known_words) >= 3
+    self_check.check(reader)
+
+
+def test_it_reads_words_at_known_places(reader):
+    assert_reads(reader.read(saved(sign())).words)
+
+
+def test_it_gives_nothing_for_nothing(reader):
+    assert reader.backend.detect([]) == reader.backend.recognize([]) == []
+    assert reader.read(np.zeros((1, 1, 3), np.uint8)).words == []
+
+
+def test_a_reply_does_not_depend_on_its_batch(reader, pages):
+    tasks = [reader.task() for _ in pages]
+    batch = [jobs.Job(task.plan(page)) for task, page in zip(tasks, pages, strict=True)]
+    while not all(job.done for job in batch):
+        jobs.take_turn(reader.backend, batch)
+
+    for task, job, page in zip(tasks, batch, pages, strict=True):
+        assert_alike(task.result([job.result()]), reader.read(page))
+
+
+def test_threads_can_share_it(reader, pages):
+    alone = [reader.read(page) for page in pages]
+    with ThreadPoolExecutor(4) as pool:
+        for got, expected in zip(pool.map(reader.read, pages * 2), alone * 2, strict=True):
+            assert_alike(got, expected)
+
+
+def test_a_dense_page_of_2000_words_loses_none(reader):
+    page, centres = dense_page(40, 50)
+    words = reader.read(np.asarray(page), recognize=False, scales=[1], min_score=0).words
+    found = np.array([word.quad for word in words]).mean(1)
+
+    assert np.linalg.norm(centres[:, None] - found, axis=2).min(1).max() < 10
+
+
+@pytest.mark.parametrize("name", [*HOSTED[:1], REAL_GPUS[0]])
+def test_a_gpu_paints_and_crops_as_the_cpu_does(name):
+    from quadtext.backends.gpu import images
+
+    backend = reader_on(name).backend
+    noise = np.random.default_rng(0).integers(0, 256, (45, 80, 3), np.uint8)
+    page = np.asarray(Image.fromarray(noise).resize((640, 360), Image.BICUBIC))
+    device, there = backend._device, backend.upload(page)
+    slanted = np.array([[-9, 40], [200, 5], [230, 130], [10, 150]], np.float32)
+    quads = [slanted, geometry.rectangle(590, 340, 650, 365), geometry.turned(slanted / 3, 1)]
+
+    for scale in (0.25, 0.5, 0.7, 1, 2):
+        canvas = canvases.lay_out([(0, 0, 64, 40), (80, 48, 150, 88)], scale, page)[0]
+        with device.turn():
+            painted = device.fetch([images.paint(device, [(there, canvas)], 1)])()[0]
+        assert np.abs(painted[0] - canvases.paint(canvas, page).astype(int)).max() <= 1
+    with device.turn():
+        cut = device.fetch([images.crop(device, [(there, quad) for quad in quads], 96, 4)])()[0]
+    for got, quad in zip(cut, quads, strict=False):
+        assert np.abs(got - crops.rectify(page, quad, 96).astype(int)).max() <= 2

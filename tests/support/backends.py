@@ -1,0 +1,38 @@
+"""Every back end by a test name. The `-host` ones run the GPU code on the CPU."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from quadtext.errors import BackendError
+from quadtext.manifest import ModelFolder
+from quadtext.reader import Reader
+
+HOSTED = [pytest.param(name, marks=pytest.mark.gpu_build) for name in ("cuda-host", "trt-host")]
+REAL_GPUS = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "tensorrt")]
+
+
+@cache
+def reader_on(name):
+    if name == "cpu-float":
+        return Reader(backend="cpu", precision="float")
+    if not name.endswith("-host"):
+        try:
+            return Reader(backend=name)
+        except BackendError as error:
+            # Only TensorRT may be absent: a GPU run that skipped everything would prove nothing.
+            if name == "tensorrt" and "cannot run" in str(error):
+                pytest.skip(str(error))
+            raise
+    from quadtext.backends.cuda import open_cuda
+    from quadtext.backends.tensorrt.backend import open_tensorrt
+    from tests.support.fake_tensorrt import FakeTensorRT
+    from tests.support.host_device import HostDevice, host_kernel
+
+    if name == "cuda-host":
+        return Reader(backend=open_cuda(ModelFolder.open(), HostDevice(), host_kernel))
+    with tempfile.TemporaryDirectory() as folder:
+        backend = open_tensorrt(ModelFolder.open(), HostDevice(), FakeTensorRT(), Path(folder))
+    return Reader(backend=backend)

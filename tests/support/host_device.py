@@ -1,0 +1,71 @@
+"""The GPU back ends' device and kernel, played by the CPU."""
+
+import ctypes
+import subprocess
+import tempfile
+import threading
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from quadtext.backends.gpu import kernel
+from quadtext.backends.gpu.device import Device
+
+
+@cache
+def _library():
+    with tempfile.TemporaryDirectory() as folder:
+        built, shim = Path(folder) / "nms.so", Path(__file__).with_name("host_shim.cpp")
+        flags = ["-std=c++20", "-O1", "-shared", "-fPIC", "-pthread", "-ffp-contract=off"]
+        source = f'-DKERNEL="{kernel.SOURCE}"'
+        subprocess.run(["g++", *flags, source, shim, "-o", built], check=True)
+        return ctypes.PyDLL(built)  # Holds the GIL: the shim has one block's shared memory.
+
+
+def host_kernel(threads=1):
+    def launch(images, inputs, outputs, stream):
+        reads, writes = (map(ctypes.c_void_p, part) for part in (inputs, outputs))
+        _library().launch(images, threads, *reads, *kernel.SCALARS, *writes)
+
+    return launch
+
+
+class HostDevice(Device):
+    """Keeps the real `turn` and `guarded`. A replay overwrites its outputs, as a graph's does."""
+
+    place, dtype, stream = torch.device("cpu"), torch.float32, 7
+    name, capability = "host", (0, 0)
+
+    def __init__(self):
+        self._lock, self._compute = threading.Lock(), None
+        self.graphs, self.lost, self.can_record = 0, False, True
+
+    def upload(self, array):
+        return torch.from_numpy(array.copy())
+
+    def send(self, array):
+        assert self._lock.locked()
+        return self.upload(array)
+
+    def fetch(self, tensors):
+        assert self._lock.locked()
+        copies = [tensor.numpy().copy() for tensor in tensors]
+        return lambda: copies
+
+    def record(self, work):
+        if not self.can_record:
+            raise RuntimeError("operation not permitted when stream is capturing")
+        self.graphs += 1
+        outputs = work()
+
+        def replay():
+            for fixed, value in zip(outputs, work(), strict=True):
+                fixed.copy_(value)
+            return outputs
+
+        return replay
+
+    def synchronize(self):
+        if self.lost:
+            raise RuntimeError("CUDA error: an illegal memory access was encountered")

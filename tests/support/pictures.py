@@ -1,0 +1,48 @@
+"""Images with words at known places."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+SIGN_WORDS = {"HOTEL": (200, 90), "Market": (420, 250)}
+
+
+def draw(size, words, height=40, ink="black", paper="white", mode="RGB"):
+    """`words` maps each text to its centre, or lists such pairs."""
+    image = Image.new(mode, size, paper)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(height)
+    for text, centre in words.items() if isinstance(words, dict) else words:
+        pen.text(centre, text, ink, font, anchor="mm")
+    return image
+
+
+def sign(**style):
+    return draw((640, 360), SIGN_WORDS, **style)
+
+
+def dense_page(columns, rows, height=16):
+    """The page, and the centres of its words."""
+    texts = ["north", "river", "table", "house", "seven", "green"]
+    centres = [(40 + 62 * c, 20 + 25 * r) for r in range(rows) for c in range(columns)]
+    words = [(texts[i * 5 % 6], centre) for i, centre in enumerate(centres)]
+    return draw((62 * columns + 20, 25 * rows + 20), words, height), np.array(centres)
+
+
+def saved(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def assert_reads(words, expected=SIGN_WORDS):
+    assert [word.text for word in words] == list(expected)
+    for word, centre in zip(words, expected.values(), strict=True):
+        assert np.hypot(*(np.mean(word.quad, 0) - centre)) < 12
+
+
+def assert_alike(first, second, pixels=0.5, score=0.01):
+    assert [word.text for word in first.words] == [word.text for word in second.words]
+    for a, b in zip(first.words, second.words, strict=True):
+        np.testing.assert_allclose(a.quad, b.quad, atol=pixels)
+        assert abs(a.score - b.score) <= score
