@@ -16,9 +16,17 @@ from pydantic import ValidationError
 
 from quadtext import errors
 from quadtext.errors import OverloadedError, ServiceError
-from quadtext.schema import BaseOptions, ErrorReply, Options, Result, parse_options
+from quadtext.schema import (
+    BaseOptions,
+    ErrorReply,
+    Options,
+    ProposalOptions,
+    Proposals,
+    Result,
+    parse_options,
+)
 
-__all__ = ["AsyncClient", "Client", "DetectOptions"]
+__all__ = ["AsyncClient", "Client", "DetectOptions", "ProposeOptions"]
 
 Image = str | Path | bytes
 _KINDS = {kind.code: kind for kind in vars(errors).values() if hasattr(kind, "code")}
@@ -35,6 +43,15 @@ class DetectOptions(TypedDict, total=False):
     scales: list[float]
     region: tuple[float, float, float, float]
     characters: bool
+    detector: Literal["textboxes", "proposals"]
+
+
+class ProposeOptions(TypedDict, total=False):
+    """The keywords of `propose`; `quadtext.schema.ProposalOptions` describes them."""
+
+    strategy: Literal["early_pruning", "late_suppression", "mean_probability", "baseline"]
+    ranker: Literal["heatmap", "paper"]
+    limit: int
 
 
 class _Base:
@@ -71,6 +88,14 @@ class Client(_Base):
         """Read a file, or its bytes. A refusal is raised as its kind in `quadtext.errors`."""
         return Result.model_validate_json(self._post("/detect", _form(image, Options, options)))
 
+    def propose(self, image: Image, **options: Unpack[ProposeOptions]) -> Proposals:
+        form = _form(image, ProposalOptions, options)
+        return Proposals.model_validate_json(self._post("/proposals", form))
+
+    def heat_map(self, image: Image) -> bytes:
+        """A grey PNG file."""
+        return self._post("/heatmap", _form(image, BaseOptions, {}))
+
     def _post(self, route: str, form: dict[str, Any]) -> bytes:
         for attempt in count():
             with _translated():
@@ -98,6 +123,13 @@ class AsyncClient(_Base):
         """As `Client.detect`."""
         form = await asyncio.to_thread(_form, image, Options, options)
         return Result.model_validate_json(await self._post("/detect", form))
+
+    async def propose(self, image: Image, **options: Unpack[ProposeOptions]) -> Proposals:
+        form = await asyncio.to_thread(_form, image, ProposalOptions, options)
+        return Proposals.model_validate_json(await self._post("/proposals", form))
+
+    async def heat_map(self, image: Image) -> bytes:
+        return await self._post("/heatmap", await asyncio.to_thread(_form, image, BaseOptions, {}))
 
     async def _post(self, route: str, form: dict[str, Any]) -> bytes:
         for attempt in count():

@@ -98,3 +98,16 @@ def touching_pairs(quads: Floats) -> list[list[int]]:
     pairs = np.sort(order[np.stack([first[meet], second[meet]], 1)], 1)
     listed: list[list[int]] = pairs[np.lexsort(pairs.T[::-1])].tolist()
     return listed
+
+
+def box_overlaps(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
+    """For (N, 4) and (M, 4) upright boxes: their (N, 1) and (M,) areas, and the (N, M) shared."""
+    low = np.maximum(first[:, None, :2], second[:, :2])
+    shared = (np.minimum(first[:, None, 2:], second[:, 2:]) - low).clip(0)
+    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(1) for boxes in (first, second)]
+    return areas[0][:, None], areas[1], shared[..., 0] * shared[..., 1]
+
+
+def box_ious(first: Floats, second: Floats) -> Floats:
+    area_a, area_b, shared = box_overlaps(first, second)
+    return np.asarray(shared / np.maximum(area_a + area_b - shared, 1e-6))

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from quadtext.arrays import Pixels
 from quadtext.backends.base import Backend, DeviceImage
-from quadtext.search.steps import Detect, Recognize, Steps
+from quadtext.search.steps import Detect, Need, Recognize, Rest, Steps
 
 T = TypeVar("T")
 # The detector's pixels that take as long as reading one word.
@@ -33,7 +33,7 @@ class Job(Generic[T]):
     def __init__(self, plan: Plan[T]) -> None:
         self._plan = plan
         self.image: DeviceImage = None
-        self.need: Detect | Recognize | None = None
+        self.need: Need | None = None
         self.done = False
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self._value: T
@@ -46,6 +46,8 @@ class Job(Generic[T]):
             return self.need.canvas.height * self.need.canvas.width
         if isinstance(self.need, Recognize):
             return len(self.need.quads) * _WORD_COST
+        if isinstance(self.need, Rest):
+            return self.need.cost
         return min(self._plan.pixels.size // 3, TURN_COST)
 
     def result(self) -> T:
@@ -89,6 +91,10 @@ def take_turn(backend: Backend, jobs: Sequence[Job[Any]]) -> None:
     for job in jobs:
         job.start(backend)
     while active := [job for job in jobs if not job.done and spent[job] < TURN_COST]:
+        if resting := next((job for job in active if isinstance(job.need, Rest)), None):
+            spent[resting] += resting.cost
+            resting.answer(None)
+            continue
         canvases = {job: job.need.canvas for job in active if isinstance(job.need, Detect)}
         words = {job: job.need.quads for job in active if isinstance(job.need, Recognize)}
         served = list(canvases or words)

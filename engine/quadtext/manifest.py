@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.errors import ModelError
 from quadtext.imaging import crops
+from quadtext.proposals.ranking import RANKERS, Rankers, parse_rankers
 from quadtext.schema import Score
 
 FORMAT_VERSION = 1
@@ -23,6 +25,7 @@ class Thresholds(BaseModel, frozen=True):
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
     lexicon: Score = Field(0.2, description="`min_score` for a word taken from a lexicon.")
+    proposal: Score = Field(0.4, description="`min_score` with `detector=proposals`.")
     preference: Score = Field(
         0.01, description="The share of the free reading's probability that a lexicon word needs."
     )
@@ -48,7 +51,7 @@ class Manifest(BaseModel, frozen=True):
         return self.model_copy(update={"thresholds": self.presets.get(name, self.thresholds)})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ModelFolder:
     path: Path
     manifest: Manifest
@@ -72,6 +75,10 @@ class ModelFolder:
             raise ModelError(f"{path / MANIFEST}: {place}: {fault['msg']}") from error
         except (OSError, ValueError) as error:
             raise ModelError(f"{path} is not a model folder: {error}") from error
+
+    @cached_property
+    def rankers(self) -> Rankers:
+        return parse_rankers(self.file(RANKERS))
 
     def file(self, name: str) -> Path:
         """The path of one of the model's files, once it is seen to match its hash."""

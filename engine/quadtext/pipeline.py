@@ -11,15 +11,17 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Pixels
+from quadtext.detection.nms import Detections
 from quadtext.errors import BadOptionError
 from quadtext.imaging.canvases import Box
 from quadtext.imaging.decoding import Document
 from quadtext.jobs import Plan
 from quadtext.lines import line_quad, reading_order
-from quadtext.manifest import Manifest
+from quadtext.manifest import ModelFolder
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.lexicon import Lexicon
 from quadtext.schema import Limits, Options, Page, Result
+from quadtext.search import proposing
 from quadtext.search.finding import find
 from quadtext.search.steps import Steps
 from quadtext.search.transcribing import Transcriber
@@ -39,7 +41,8 @@ class PageWords:
 class ReadingTask:
     """One request to read. Making it checks the options against the model and the limits."""
 
-    def __init__(self, options: Options, manifest: Manifest, limits: Limits) -> None:
+    def __init__(self, options: Options, model: ModelFolder, limits: Limits) -> None:
+        self._model, manifest = model, model.manifest
         self._options, self._thresholds = options, manifest.thresholds
         alphabet = Alphabet(manifest.alphabet)
         self._transcriber = Transcriber(alphabet, _allowed(options.allowlist, alphabet))
@@ -50,6 +53,8 @@ class ReadingTask:
             self._lexicon = build(options.lexicon, manifest.alphabet, limits.max_lexicon_words)
         elif options.lexicon_mode == "only":
             raise BadOptionError("option 'lexicon_mode': 'only' needs a lexicon")
+        if options.scales and options.detector == "proposals":
+            raise BadOptionError("option 'scales': it does not apply to detector=proposals")
         self._region_seen = False
 
     def check(self, document: Document) -> None:
@@ -93,19 +98,26 @@ class ReadingTask:
         words = [
             replace(word, quad=(word.quad + shift).clip(0, limit))
             for word in words
-            if passes(word, self._options.min_score, self._thresholds)
+            if passes(word, self._options, self._thresholds)
         ]
         order = reading_order(np.array([word.quad for word in words]))
         return PageWords(size, [[words[index] for index in line] for line in order])
 
     def _words(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         options = self._options
-        found = yield from find(pixels, self._thresholds, options.scales)
+        if options.detector == "textboxes":
+            return (
+                yield from self._read((yield from find(pixels, self._thresholds, options.scales)))
+            )
+        found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)
+        return proposing.confident_and_apart((yield from self._read(found)))
+
+    def _read(self, found: Detections) -> Steps[list[FoundWord]]:
         scores = found.scores.tolist()
-        if not options.recognize:
+        if not self._options.recognize:
             return list(map(FoundWord, geometry.upright(found.quads), scores))
         readings = yield from self._transcriber.transcribe(found.quads)
-        return to_words(readings, scores, options, self._lexicon, self._thresholds)
+        return to_words(readings, scores, self._options, self._lexicon, self._thresholds)
 
     def _word(self, word: FoundWord, line: int, page: int) -> dict[str, object]:
         (x, y), (x_end, y_end) = word.quad[:2].tolist()

@@ -1,5 +1,6 @@
 """The engine as a library."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -12,7 +13,10 @@ from quadtext.errors import BadImageError
 from quadtext.imaging.decoding import Document
 from quadtext.manifest import ModelFolder
 from quadtext.pipeline import ReadingTask
-from quadtext.schema import Limits, Options, Result, parse_options
+from quadtext.proposal_tasks import ProposalTask, plan_heat_map
+from quadtext.schema import Limits, Options, ProposalOptions, Proposals, Result, parse_options
+
+Source = str | Path | bytes | Pixels
 
 
 class Reader:
@@ -35,20 +39,34 @@ class Reader:
             backend = open_backend(Choice(backend, threads, precision, engine_cache), self.model)
         self.backend = backend
 
-    def read(self, image: str | Path | bytes | Pixels, **options: Any) -> Result:
+    def read(self, image: Source, **options: Any) -> Result:
         """Read a file, its bytes, or an (H, W, 3) uint8 RGB array. See Options for the options."""
         task = self.task(**options)
-        if not isinstance(image, str | Path | bytes):
-            if getattr(image, "shape", ())[2:] != (3,) or image.dtype != "uint8" or not image.size:
-                raise BadImageError("give a path, bytes, or a uint8 array of height by width by 3")
-            return task.result([jobs.run(self.backend, task.plan(image))])
-        document = self.open(image)
-        task.check(document)
-        pages = map(document.page, range(len(document.page_pixels)))
+        pages = self._pages(image, task.check)
         return task.result([jobs.run(self.backend, task.plan(page)) for page in pages])
 
+    def propose(self, image: Source, **options: Any) -> Proposals:
+        """Places that may hold a word, best first. See ProposalOptions for the options."""
+        task = ProposalTask(parse_options(ProposalOptions, options), self.model)
+        return task.result([jobs.run(self.backend, task.plan(page)) for page in self._pages(image)])
+
+    def heat_map(self, image: Source) -> Pixels:
+        """The probability of text at each pixel of the first page, as (H, W) levels to 255."""
+        return jobs.run(self.backend, plan_heat_map(next(self._pages(image)), self.model))
+
     def task(self, **options: Any) -> ReadingTask:
-        return ReadingTask(parse_options(Options, options), self.model.manifest, self.limits)
+        return ReadingTask(parse_options(Options, options), self.model, self.limits)
+
+    def _pages(
+        self, image: Source, check: Callable[[Document], None] = lambda _: None
+    ) -> Iterator[Pixels]:
+        if isinstance(image, str | Path | bytes):
+            document = self.open(image)
+            check(document)
+            return map(document.page, range(len(document.page_pixels)))
+        if getattr(image, "shape", ())[2:] != (3,) or image.dtype != "uint8" or not image.size:
+            raise BadImageError("give a path, bytes, or a uint8 array of height by width by 3")
+        return iter([image])
 
     def open(self, image: str | Path | bytes) -> Document:
         if isinstance(image, bytes):

@@ -64,8 +64,9 @@ def parse_options(kind: type[OptionsT], values: dict[str, Any]) -> OptionsT:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
+        known = ", ".join(kind.model_fields) or "none"
         faults = [
-            f"unknown option {str(fault['loc'][0])[:60]!r}; known: {', '.join(kind.model_fields)}"
+            f"unknown option {str(fault['loc'][0])[:60]!r}; known: {known}"
             if fault["type"] == "extra_forbidden"
             else f"option {fault['loc'][0] if fault['loc'] else ''!r}: {fault['msg']}"
             for fault in error.errors()[:5]
@@ -92,6 +93,25 @@ class Options(BaseOptions):
     )
     region: Region | None = Field(None, description="Read only left,top,right,bottom.")
     characters: bool = Field(False, description="Add each word's characters and their scores.")
+    detector: Literal["textboxes", "proposals"] = Field(
+        "textboxes", description="`proposals` reads FAST's text proposals instead."
+    )
+
+
+class ProposalOptions(BaseOptions):
+    """The options of one search for proposals."""
+
+    strategy: Literal["early_pruning", "late_suppression", "mean_probability", "baseline"] = Field(
+        "early_pruning", description="How the heat map guides the search."
+    )
+    ranker: Literal["heatmap", "paper"] = Field(
+        "heatmap", description="Whether the ranking also sees the heat map."
+    )
+    limit: int = Field(1000, ge=0, description="The most proposals; 0 for all, up to 100,000.")
+
+    @property
+    def most(self) -> int:
+        return min(self.limit or 100_000, 100_000)
 
 
 class Page(BaseModel):
@@ -129,6 +149,20 @@ class Result(BaseModel):
     words: list[Word]
     lines: list[Line]
     text: str = Field(description="The lines, joined by newlines.")
+
+
+class Proposal(BaseModel):
+    box: tuple[float, float, float, float] = Field(description="Left, top, right and bottom.")
+    quad: Quad
+    score: Score
+    page: int
+
+
+class Proposals(BaseModel):
+    """Places that may hold a word, best first."""
+
+    pages: list[Page]
+    proposals: list[Proposal]
 
 
 class ErrorDetail(BaseModel):

@@ -15,11 +15,11 @@ from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
 from quadtext_service.exchange import Exchange
 from quadtext_service.processing import Processor
-from quadtext_service.routes import detect, status
+from quadtext_service.routes import detect, proposals, status
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics, log
 
-_ROUTERS = (detect.router, status.router)
+_ROUTERS = (detect.router, proposals.router, status.router)
 
 
 def create_app(settings: Settings | None = None, reader: Reader | None = None) -> FastAPI:

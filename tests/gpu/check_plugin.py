@@ -22,6 +22,7 @@ class StandIn(ModuleType):
 
 
 trt = sys.modules["tensorrt"] = StandIn("tensorrt")
+trt.Dims.MAX_DIMS = 8
 bindings = importlib.metadata.distribution("tensorrt-cu13-bindings")
 trt.__path__ = [str(bindings.locate_file("tensorrt_bindings"))]
 plugin = importlib.import_module("quadtext.backends.tensorrt.plugin")

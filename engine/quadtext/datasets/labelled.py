@@ -3,47 +3,16 @@
 import csv
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from quadtext import geometry
-from quadtext.arrays import Floats
+from quadtext.datasets import coco_text
+from quadtext.datasets.labels import DONT_CARE, Label, Photo, WordImage, read_text
 from quadtext.errors import DatasetError
 
-DONT_CARE = "###"
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Label:
-    """One word: its (N, 2) outline and its text, which is DONT_CARE if it is not to be scored."""
-
-    outline: Floats
-    text: str
-
-    @property
-    def quad(self) -> Floats:
-        """The outline as a clockwise quad. A longer one runs along the top, then back."""
-        points = self.outline
-        if len(points) != 4:
-            half = len(points) // 2
-            return geometry.enclosing(
-                points, points[half - 1] + points[-half] - points[0] - points[-1]
-            )
-        return points if geometry.signed_areas(points) >= 0 else points[[0, 3, 2, 1]]
-
-
-@dataclass(frozen=True, slots=True)
-class Photo:
-    path: Path
-    labels: list[Label]
-
-
-@dataclass(frozen=True, slots=True)
-class WordImage:
-    path: Path
-    text: str
+# What Windows leaves in a folder of pictures.
+_CLUTTER = ("thumbs.db", "desktop.ini")
 
 
 def is_held_out(path: Path) -> bool:
@@ -68,17 +37,22 @@ def read_words(folder: Path) -> list[WordImage]:
 
 
 def read_photos(folder: Path) -> list[Photo]:
-    """Read `images/`, with `labels/gt_<stem>.txt` (ICDAR) or `labels/<stem>.tsv` (polygons)."""
-    photos = []
-    for path in sorted((folder / "images").glob("[!.]*")):
-        names = [folder / "labels" / name for name in (f"gt_{path.stem}.txt", f"{path.stem}.tsv")]
-        found = next(filter(Path.is_file, names), None)
-        if found is None:
-            raise DatasetError(f"{path} has no labels: expected {names[0]}")
-        photos.append(Photo(path, read_labels(found)))
+    """Read `images/`, with COCO-Text's file beside it or a file in `labels/` for each."""
+    coco = next(filter(Path.is_file, (folder / name for name in coco_text.FILE_NAMES)), None)
+    images = (p for p in (folder / "images").glob("[!.]*") if p.name.lower() not in _CLUTTER)
+    photos = coco_text.read_coco_text(coco) if coco else list(map(_labelled, sorted(images)))
     if not photos:
         raise DatasetError(f"{folder} has no images: expected the folders images/ and labels/")
     return photos
+
+
+def _labelled(image: Path) -> Photo:
+    """From `gt_<stem>.txt` (ICDAR) or `<stem>.tsv` (polygons)."""
+    names = [image.parents[1] / "labels" / n for n in (f"gt_{image.stem}.txt", f"{image.stem}.tsv")]
+    found = next(filter(Path.is_file, names), None)
+    if found is None:
+        raise DatasetError(f"{image} has no labels: expected {names[0]}")
+    return Photo(image, read_labels(found))
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -103,13 +77,6 @@ def _unquoted(text: str) -> str:
     if len(text) > 2 and text[0] == text[-1] == '"' and ("," in text or '""' in text):
         return ",".join(next(csv.reader([text])))
     return text
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise DatasetError(f"{path} is not UTF-8 text: save it as UTF-8") from error
 
 
 def _lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -10,28 +10,28 @@ from quadtext.geometry import CORNER_SIGNS
 
 # Offsets are in fifths of a default box's width or height.
 VARIANCE = 0.2
-# Each shape stands twice in a cell, half a cell apart, so that close lines each get a box.
-VERTICAL_OFFSETS = (0.25, 0.75)
 
 
 @dataclass(frozen=True)
 class DefaultBoxes:
     """The boxes of an input, numbered by level, row, column, vertical offset and shape.
 
-    strides: pixels per cell at each level. An input's sides are multiples of the last.
+    strides: pixels per cell at each level. A cell that an input fills in part counts.
     shapes: for each level, the width and height of its boxes in pixels.
+    vertical_offsets: in cells. Each shape stands at each, so that close lines each get a box.
     """
 
     strides: tuple[int, ...]
     shapes: tuple[tuple[tuple[float, float], ...], ...]
+    vertical_offsets: tuple[float, ...] = (0.25, 0.75)
 
     @property
     def per_cell(self) -> int:
-        return len(VERTICAL_OFFSETS) * len(self.shapes[0])
+        return len(self.vertical_offsets) * len(self.shapes[0])
 
     def level_starts(self, height: int, width: int) -> Indices:
         """The number of each level's first box, and then the count of all boxes."""
-        cells = [(height // stride) * (width // stride) for stride in self.strides]
+        cells = [(-height // stride) * (-width // stride) for stride in self.strides]
         return np.asarray(np.cumsum([0, *cells]) * self.per_cell)
 
     def at(self, numbers: Indices, height: int, width: int) -> Floats:
@@ -40,7 +40,7 @@ class DefaultBoxes:
         level = np.searchsorted(starts, numbers, "right") - 1
         stride = np.array(self.strides)[level]
         cell, slot = np.divmod(numbers - starts[level], self.per_cell)
-        row, column = np.divmod(cell, width // stride)
+        row, column = np.divmod(cell, -(-width // stride))
         boxes = self._first_cells[level, slot]
         boxes[:, 0] += column * stride
         boxes[:, 1] += row * stride
@@ -54,7 +54,7 @@ class DefaultBoxes:
         levels = [
             [
                 (stride / 2, stride * offset, *shape)
-                for offset in VERTICAL_OFFSETS
+                for offset in self.vertical_offsets
                 for shape in shapes
             ]
             for stride, shapes in zip(self.strides, self.shapes, strict=True)

@@ -1,45 +1,22 @@
 """The ICDAR 2015 protocol for detection and for end-to-end reading."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
 
 import numpy as np
 import shapely
 
 from quadtext.arrays import Floats
-from quadtext.datasets.labelled import DONT_CARE, Label
+from quadtext.datasets.labels import DONT_CARE, Label
+from quadtext.evaluation.counts import Counts
 
-_EDGE_MARKS = "!?.:,*\"()·[]/'"
-
-
-@dataclass(frozen=True, slots=True)
-class Counts:
-    """Counts are added up over a set, and divided at the end."""
-
-    truths: int = 0
-    detections: int = 0
-    located: int = 0
-    read: int = 0
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
-
-    def figures(self) -> dict[str, dict[str, float]]:
-        return {
-            task: {
-                "precision": round(hits / max(self.detections, 1), 4),
-                "recall": round(hits / max(self.truths, 1), 4),
-                "f": round(2 * hits / max(self.truths + self.detections, 1), 4),
-            }
-            for task, hits in (("detection", self.located), ("end_to_end", self.read))
-        }
+EDGE_MARKS = "!?.:,*\"()·[]/'"
 
 
 def reads_as(truth: str, text: str) -> bool:
     """Case does not count, nor does one mark at either end of the truth."""
     truth = truth.upper()
-    forms = {truth, truth[1:] if truth[:1] in _EDGE_MARKS else truth}
-    forms |= {form[:-1] for form in forms if form[-1:] in _EDGE_MARKS}
+    forms = {truth, truth[1:] if truth[:1] in EDGE_MARKS else truth}
+    forms |= {form[:-1] for form in forms if form[-1:] in EDGE_MARKS}
     return text.upper() in forms
 
 
@@ -73,4 +50,6 @@ def count(
 ) -> Counts:
     pairs, counted = match(labels, quads, iou)
     read = sum(reads_as(labels[i].text, texts[j]) for i, j in pairs.items()) if texts else 0
-    return Counts(sum(label.text != DONT_CARE for label in labels), len(counted), len(pairs), read)
+    return Counts(
+        sum(label.text != DONT_CARE for label in labels), len(counted), len(pairs), len(pairs), read
+    )

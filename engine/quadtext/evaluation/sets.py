@@ -1,65 +1,96 @@
 """Scoring a model on a labelled set."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
 from quadtext import geometry, jobs
-from quadtext.datasets import labelled
+from quadtext.datasets.labels import Photo, WordImage, read_text
 from quadtext.errors import DatasetError
-from quadtext.evaluation.icdar2015 import Counts, count
+from quadtext.evaluation.counts import Counts
+from quadtext.evaluation.protocols import Protocol
 from quadtext.imaging.decoding import load_first_page
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
-from quadtext.schema import Result, Word
+from quadtext.schema import Word
 from quadtext.search.transcribing import Transcriber
 
+T = TypeVar("T")
+Scored = list[tuple[Photo, list[Word]]]
 _PROGRESS = Console(stderr=True)
 
 
+def shown(items: Iterable[T], count: int) -> Iterable[T]:
+    return track(items, "Reading", count, console=_PROGRESS, disable=not _PROGRESS.is_terminal)
+
+
 def read_all(
-    reader: Reader,
-    photos: Sequence[labelled.Photo],
-    options: Callable[[labelled.Photo], Mapping[str, Any]],
-) -> Iterator[Result]:
+    reader: Reader, photos: Sequence[Photo], options: Callable[[Photo], Mapping[str, Any]]
+) -> Scored:
+    def read(photo: Photo) -> tuple[Photo, list[Word]]:
+        return photo, reader.read(photo.path, **options(photo)).words
+
     with ThreadPoolExecutor(reader.backend.info.workers) as pool:
-        results = pool.map(lambda photo: reader.read(photo.path, **options(photo)), photos)
-        quiet = not _PROGRESS.is_terminal
-        yield from track(results, "Reading", len(photos), console=_PROGRESS, disable=quiet)
+        return list(shown(pool.map(read, photos), len(photos)))
 
 
-def count_result(photo: labelled.Photo, words: Sequence[Word], iou: float = 0.5) -> Counts:
-    quads = [np.array(word.quad) for word in words]
-    return count(photo.labels, quads, [word.text or "" for word in words], iou)
+def counts_by_threshold(
+    results: Scored, protocol: Protocol, thresholds: Sequence[float]
+) -> list[Counts]:
+    totals = [Counts()] * len(thresholds)
+    for photo, words in results:
+        counted: dict[int, Counts] = {}
+        for index, threshold in enumerate(thresholds):
+            kept = [word for word in words if word.score >= threshold]
+            if len(kept) not in counted:
+                counted[len(kept)] = protocol.count(photo.labels, kept)
+            totals[index] += counted[len(kept)]
+    return totals
 
 
 def score_photos(
     reader: Reader,
-    photos: Sequence[labelled.Photo],
+    photos: Sequence[Photo],
     options: Mapping[str, Any],
+    protocol: Protocol,
     lexicons: Path | None = None,
-    iou: float = 0.5,
+    report: Path | None = None,
 ) -> dict[str, object]:
     """`lexicons` is one file for all the photos, or a folder with a `voc_<stem>.txt` for each."""
+    text_of = lru_cache(1)(read_text)
 
-    def options_for(photo: labelled.Photo) -> Mapping[str, Any]:
+    def options_for(photo: Photo) -> Mapping[str, Any]:
         if lexicons is None:
             return options
         path = lexicons / f"voc_{photo.path.stem}.txt" if lexicons.is_dir() else lexicons
-        return {**options, "lexicon": labelled.read_text(path)}
+        return {**options, "lexicon": text_of(path)}
 
-    results = zip(photos, read_all(reader, photos, options_for), strict=True)
-    total = sum((count_result(photo, result.words, iou) for photo, result in results), Counts())
-    return {"images": len(photos), **total.figures()}
+    results = read_all(reader, photos, options_for)
+    tasks = ["detection"] + ["end_to_end"] * (protocol.reads and options.get("recognize", True))
+    if report:
+        from quadtext.evaluation import reports
+
+        reports.draw_errors(report / "errors.png", results, protocol)
+        every = read_all(reader, photos, lambda photo: {**options_for(photo), "min_score": 0})
+        totals = counts_by_threshold(every, protocol, np.arange(0, 0.96, 0.02).tolist())
+        points = [total.figures() for total in totals if total.detections]
+        curves = {
+            task: ([p[task]["recall"] for p in points], [p[task]["precision"] for p in points])
+            for task in tasks
+        }
+        reports.plot(report / "precision-recall.png", curves, "recall", "precision")
+    figures = counts_by_threshold(results, protocol, [0])[0].figures()
+    return {"images": len(photos), **{task: figures[task] for task in tasks}}
 
 
-def score_words(reader: Reader, words: Sequence[labelled.WordImage]) -> dict[str, object]:
+def score_words(reader: Reader, words: Sequence[WordImage]) -> dict[str, object]:
     """The share of ready-cut words read right: exactly, and by letters and digits without case."""
     if not words:
         raise DatasetError("the set has no words")

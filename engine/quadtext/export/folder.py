@@ -7,14 +7,18 @@ from pathlib import Path
 
 from quadtext import self_check
 from quadtext.datasets import labelled
+from quadtext.datasets.labels import Photo
 from quadtext.errors import ModelError
 from quadtext.evaluation.thresholds import choose_thresholds
 from quadtext.export import graphs, quantisation
 from quadtext.manifest import MANIFEST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
 from quadtext.models import checkpoints
+from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
+from quadtext.proposals.ranking import RANKERS
 from quadtext.reader import Reader
 
+_TRAINED = ("detector.safetensors", "recognizer.safetensors", RANKERS)
 # The recogniser's normalisation, LSTM and direction head lose too much in int8.
 _FLOAT_NODES = {
     "detector": [],
@@ -23,23 +27,22 @@ _FLOAT_NODES = {
 
 
 def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
-    """Export the run's checkpoints; the shipped model gives a network that the run lacks.
+    """Export the run's checkpoints; the shipped model gives any part that the run lacks.
 
     With `data`, the training part of its photos calibrates int8 graphs, and the validation part
     chooses the thresholds. Without, the graphs are float only and the thresholds are the shipped
     model's. `out` changes only once all has succeeded.
     """
-    if not any((run / f"{name}.safetensors").is_file() for name in _FLOAT_NODES):
-        raise ModelError(f"{run} has neither detector.safetensors nor recognizer.safetensors")
+    if not any((run / name).is_file() for name in _TRAINED):
+        raise ModelError(f"{run} has none of {', '.join(_TRAINED)}")
     sets = [labelled.read_photos(folder) for folder in data if not labelled.holds_words(folder)]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        for name in _FLOAT_NODES:
-            own = run / f"{name}.safetensors"
-            shutil.copyfile(own if own.is_file() else SHIPPED / own.name, folder / own.name)
+        for name in _TRAINED:
+            shutil.copyfile((run if (run / name).is_file() else SHIPPED) / name, folder / name)
         detector, _ = checkpoints.load(folder / "detector.safetensors")
         recognizer, header = checkpoints.load(folder / "recognizer.safetensors")
-        if not isinstance(detector, TextBoxes) or not header.alphabet:
+        if not isinstance(detector, TextBoxes | PaperTextBoxes) or not header.alphabet:
             raise ModelError(f"the checkpoints in {run} do not hold the networks that they name")
         graphs.export_detector(detector, folder / "detector.onnx")
         graphs.export_recognizer(recognizer, folder / "recognizer.onnx")
@@ -58,7 +61,7 @@ def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
     return manifest
 
 
-def _add_int8_graphs(folder: Path, sets: list[list[labelled.Photo]]) -> None:
+def _add_int8_graphs(folder: Path, sets: list[list[Photo]]) -> None:
     training = [[p for p in photos if not labelled.is_held_out(p.path)] for photos in sets]
     for name, inputs in zip(_FLOAT_NODES, quantisation.calibration_inputs(training), strict=True):
         if inputs:
@@ -66,7 +69,7 @@ def _add_int8_graphs(folder: Path, sets: list[list[labelled.Photo]]) -> None:
             quantisation.quantise(source, target, inputs, _FLOAT_NODES[name])
 
 
-def _measured(folder: Path, sets: list[list[labelled.Photo]]) -> Manifest:
+def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
     held_out = [photo for photos in sets for photo in photos if labelled.is_held_out(photo.path)]
     with Reader(folder, "cpu") as reader:
         thresholds = reader.model.manifest.thresholds

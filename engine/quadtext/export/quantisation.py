@@ -11,7 +11,7 @@ import onnx
 
 from quadtext import geometry
 from quadtext.arrays import Pixels
-from quadtext.datasets.labelled import DONT_CARE, Photo
+from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.imaging.canvases import lay_out, paint
 from quadtext.imaging.crops import crop_widths, rectify
 from quadtext.imaging.decoding import load_first_page

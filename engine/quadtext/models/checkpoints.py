@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from quadtext.errors import ModelError
+from quadtext.models import paper
 from quadtext.models.crnn import CRNN
 from quadtext.models.textboxes import TextBoxes
 from quadtext.recognition.alphabet import Alphabet
@@ -33,6 +34,8 @@ def build(header: Header) -> nn.Module:
     """The untrained network."""
     if header.architecture == "crnn":
         return CRNN(len(Alphabet(header.alphabet)))
+    if header.architecture in paper.FORMS:
+        return paper.PaperTextBoxes(header.architecture)
     return TextBoxes(header.architecture)
 
 

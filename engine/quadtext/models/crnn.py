@@ -49,7 +49,7 @@ class CRNN(nn.Module):
 
         Gives (B, W / 4, classes) log-probabilities, and (B,) logits that a crop is upside down.
         """
-        pixels = crops.permute(0, 3, 1, 2).float()
+        pixels = crops.float().permute(0, 3, 1, 2)  # TensorRT can do nothing to uint8 but cast it.
         pixels = pixels - pixels.mean((2, 3), keepdim=True)
         pixels = pixels / (pixels.square().mean((1, 2, 3), keepdim=True).sqrt() + 4)
         frames = self.features(pixels.to(self.characters.weight.dtype)).squeeze(2).permute(2, 0, 1)

@@ -57,7 +57,7 @@ class TextBoxes(nn.Module):
         For the N default boxes, gives (B, N) score logits, (B, N, 8) quad offsets and (B, N, 4)
         rectangle offsets; and (B, H / 8, W / 8) logits of the heat map.
         """
-        pixels = (images.permute(0, 3, 1, 2).to(self.heat.weight.dtype) - 114) * (1 / 58)
+        pixels = (images.to(self.heat.weight.dtype).permute(0, 3, 1, 2) - 114) * (1 / 58)
         maps, merged = self.trunk(pixels), list[Tensor]()
         for level in reversed(range(len(maps))):
             features = self.laterals[level](maps[level])

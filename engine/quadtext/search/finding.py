@@ -51,7 +51,8 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
     while scale < finest:
         scale *= 2
         hot = _unsettled(sweeps, thresholds.heat)
-        sweeps.append((yield from sweep(page, scale, _regions(hot, *scaled_size(page, scale)))))
+        boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
+        sweeps.append((yield from sweep(page, scale, boxes)))
     return sweeps
 
 
@@ -104,8 +105,8 @@ def _unsettled(sweeps: list[Sweep], threshold: float) -> Flags:
     return hot > 0
 
 
-def _regions(hot: Flags, width: int, height: int) -> list[Box]:
-    """Boxes around the hot cells that do not overlap, in the pixels of twice their scale."""
+def boxes_around(hot: Flags, cell: float, width: int, height: int) -> list[Box]:
+    """Boxes around the hot cells that do not overlap, in an image where a cell is so wide."""
     reach = np.ones((2 * _CONTEXT + 1,) * 2, np.uint8)
     mask, count = cv2.dilate(hot.astype(np.uint8), reach), -1
     while True:
@@ -119,6 +120,6 @@ def _regions(hot: Flags, width: int, height: int) -> list[Box]:
         return [(0, 0, width, height)]
     return [
         (x, y, min(x + wide, width), min(y + tall, height))
-        for x, y, wide, tall in (stats * 2 * GRID).tolist()
+        for x, y, wide, tall in (stats * cell).astype(int).tolist()
         if x < width and y < height
     ]

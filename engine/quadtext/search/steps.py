@@ -26,5 +26,13 @@ class Recognize:
     quads: Floats
 
 
+@dataclass(frozen=True, slots=True)
+class Rest:
+    """A pause after work of the job's own, worth `cost` of the detector's pixels."""
+
+    cost: int
+
+
 T = TypeVar("T")
-Steps = Generator[Detect | Recognize, Any, T]
+Need = Detect | Recognize | Rest
+Steps = Generator[Need, Any, T]

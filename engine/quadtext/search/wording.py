@@ -62,9 +62,11 @@ def to_words(
     return kept
 
 
-def passes(word: FoundWord, min_score: float | None, thresholds: Thresholds) -> bool:
+def passes(word: FoundWord, options: Options, thresholds: Thresholds) -> bool:
+    min_score = options.min_score
     if min_score is None:
-        read = thresholds.lexicon if word.listed else thresholds.fused
+        free = thresholds.proposal if options.detector == "proposals" else thresholds.fused
+        read = thresholds.lexicon if word.listed else free
         min_score = thresholds.detection if word.text is None else read
     return round(word.score, 4) >= min_score
 

@@ -11,7 +11,7 @@ import numpy as np
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
 from quadtext.datasets import labelled
-from quadtext.datasets.labelled import DONT_CARE
+from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.imaging.decoding import load_first_page
 
 
@@ -36,7 +36,7 @@ class Source:
     """One set's share of a corpus."""
 
     name: str
-    photos: list[labelled.Photo] = field(default_factory=list)
+    photos: list[Photo] = field(default_factory=list)
     scenes: list[Scene] = field(default_factory=list)
     words: list[RealWord] = field(default_factory=list)
 

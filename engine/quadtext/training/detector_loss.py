@@ -9,6 +9,7 @@ from quadtext import geometry
 from quadtext.arrays import Floats, Indices
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes
 from quadtext.models.offsets import decode_quads
+from quadtext.training.heat_targets import heat_loss
 from quadtext.training.loop import Batch
 
 _BOXES_PER_WORD = 10
@@ -93,12 +94,9 @@ def detector_losses(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tens
     rectangle = functional.smooth_l1_loss(
         rectangle_offsets.flatten(0, 1)[slots].float(), wanted, reduction="none"
     )
-    heat_entropy = functional.binary_cross_entropy_with_logits(
-        heat.float(), batch["heat"], batch["heat_weights"]
-    )
     return {
         "score": 2 * (entropy * focus).sum() / total,
         "quad": ((1 - fit + error.clamp(max=4)) * weights[slots]).sum() / total,
         "rectangle": 0.1 * (rectangle.mean(1) * weights[slots]).sum() / total,
-        "heat": 1.5 * heat_entropy,
+        "heat": 1.5 * heat_loss(heat, batch),
     }

@@ -1,9 +1,10 @@
 """Putting a run together: its network, its data and its task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 import torch
 from torch import nn
@@ -13,11 +14,14 @@ from quadtext.errors import BackendError, ModelError
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
 from quadtext.models.crnn import CRNN
+from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
 from quadtext.training.corpus import load_corpus
 from quadtext.training.detector_task import DetectorTask
+from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.loop import Run, Schedule, Task
+from quadtext.training.paper_task import STAGES, PaperTask
 from quadtext.training.recognizer_task import RecognizerTask
 from quadtext.training.scene_samples import SceneSampler
 from quadtext.training.synthetic.fonts import FontLibrary
@@ -30,11 +34,20 @@ FONT_FOLDERS = (
     Path("/System/Library/Fonts"),
     Path.home() / ".cache/quadtext/fonts",
 )
+PRESETS = {
+    "default": "textboxes-mobilenetv4",
+    "paper": "textboxes-paper-quad",
+    "paper-rotated": "textboxes-paper-rotated",
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """`start` is a model or run folder to go on from. None leaves a setting to the device."""
+    """`start` is a model or run folder to go on from. None leaves a setting to the device.
+
+    `preset` names a new detector. The paper's take `side`, that of their first inputs, and
+    `share`, by which the steps of their stages are multiplied.
+    """
 
     network: Literal["detector", "recognizer"]
     out: Path
@@ -46,7 +59,9 @@ class Recipe:
     device: str = "auto"
     batch_size: int | None = None
     threads: int = 1
-    compiled: bool = False
+    preset: str = "default"
+    side: int = 384
+    share: float = 1.0
 
 
 def train(recipe: Recipe) -> Path:
@@ -59,24 +74,40 @@ def train(recipe: Recipe) -> Path:
     torch.backends.cudnn.benchmark = True
     path = recipe.out / f"{recipe.network}.safetensors"
     model, header = _network(recipe, path)
+    if isinstance(model, TextBoxes) and not on_gpu:
+        model.trunk.freeze_costly_layers()
+    stages = list(_stages(recipe, model, header, on_gpu=on_gpu))
+    recipe.out.mkdir(parents=True, exist_ok=True)
+    device = torch.device("cuda" if on_gpu else "cpu")
+    run = Run(path, model, header, device, muon=not isinstance(model, PaperTextBoxes))
+    for task, schedule in stages:
+        run.train(task, schedule, workers=max(usable_cores() - 1, 1) if on_gpu else 0)
+    return path
+
+
+def _stages(
+    recipe: Recipe, model: nn.Module, header: Header, *, on_gpu: bool
+) -> Iterator[tuple[Task, Schedule]]:
     corpus, held_out = (load_corpus(recipe.data, held_out=part) for part in (False, True))
     fonts = FontLibrary(recipe.fonts)
-    task: Task
-    if isinstance(model, TextBoxes):
-        if not on_gpu:
-            model.trunk.freeze_costly_layers()
-        texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
-        scenes = SceneSampler(corpus, SignWriter(fonts, texts))
-        size = recipe.batch_size or (64 if on_gpu else 16)
-        task = DetectorTask(scenes, held_out, model.default_boxes, size)
-    else:
+    if not isinstance(model, TextBoxes | PaperTextBoxes):
         alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (512 if on_gpu else 64)
-        task = RecognizerTask(WordSampler(corpus, fonts, alphabet), held_out, alphabet, size)
-    recipe.out.mkdir(parents=True, exist_ok=True)
-    run = Run(path, model, header, torch.device("cuda" if on_gpu else "cpu"))
-    workers = max(usable_cores() - 1, 1) if on_gpu else 0
-    run.train(task, recipe.schedule, workers=workers, compiled=recipe.compiled)
-    return path
+        words = WordSampler(corpus, fonts, alphabet)
+        yield RecognizerTask(words, held_out, alphabet, size), recipe.schedule
+        return
+    texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
+    scenes = SceneSampler(corpus, SignWriter(fonts, texts))
+    size = recipe.batch_size or (64 if on_gpu else 16)
+    if isinstance(model, TextBoxes):
+        validation = DetectorValidation(scenes, held_out, model.default_boxes, (256, 512))
+        yield DetectorTask(scenes, validation, model.default_boxes, size), recipe.schedule
+        return
+    validation = DetectorValidation(scenes, held_out, model.default_boxes, (recipe.side,) * 2)
+    end = 0
+    for stage in STAGES:
+        end += max(round(stage.steps * recipe.share), 1)
+        task = PaperTask(model, stage, scenes, validation, size, recipe.side)
+        yield task, replace(recipe.schedule, rate=stage.rate, decay=1e-6, last_step=end)
 
 
 def _network(recipe: Recipe, path: Path) -> tuple[nn.Module, Header]:
@@ -91,15 +122,15 @@ def _network(recipe: Recipe, path: Path) -> tuple[nn.Module, Header]:
             model.change_classes([0, *(old.classes.get(character) for character in new.characters)])
             header = replace(header, alphabet=new.characters)
         return model, header
+    header = Header(PRESETS[recipe.preset])
     if recipe.network == "recognizer":
         header = Header("crnn", _characters(recipe.alphabet or DEFAULT_CHARACTERS))
-        return checkpoints.build(header), header
-    header = Header("textboxes-mobilenetv4")
-    detector = TextBoxes(header.architecture)
-    detector.trunk.load_pretrained()
-    return detector, header
+    model = checkpoints.build(header)
+    if isinstance(model, TextBoxes | PaperTextBoxes):
+        model.trunk.load_pretrained()
+    return model, header
 
 
 def _characters(alphabet: str) -> str:
     """Each printable character once. The space is always there, to part words."""
-    return "".join(dict.fromkeys(filter(str.isprintable, " " + alphabet)))
+    return "".join(dict.fromkeys(filter(str.isprintable, " " + normalize("NFC", alphabet))))

@@ -1,11 +1,12 @@
 """The training loop: a time budget, a moving average of the weights, validation and resuming."""
 
 import json
+import math
 import random
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -20,7 +21,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
-from quadtext.training.optimisers import Optimiser
+from quadtext.training.optimisers import Optimiser, has_bfloat16
 
 Batch = dict[str, Tensor]
 _WARM_UP_STEPS = 150
@@ -42,12 +43,16 @@ class Task(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """The rate is constant, then falls to zero over the last `decay` share of `minutes`."""
+    """The rate is constant, then falls to zero over the last `decay` share of `minutes`.
+
+    Training ends early at `last_step`, which counts from the start of the run.
+    """
 
     minutes: float
     rate: float = 2e-3
     decay: float = 0.5
     validate_minutes: float = 8
+    last_step: float = math.inf
 
     def rate_at(self, step: int, seconds: float) -> float:
         left = max(1 - seconds / (60 * self.minutes), 0)
@@ -82,21 +87,30 @@ class Run:
     and `<name>.jsonl` the learning curve.
     """
 
-    def __init__(self, path: Path, model: nn.Module, header: Header, device: torch.device) -> None:
+    def __init__(
+        self,
+        path: Path,
+        model: nn.Module,
+        header: Header,
+        device: torch.device,
+        *,
+        muon: bool = True,
+    ) -> None:
         self._path, self._header, self._device = path, header, device
         self._model = model.train().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         averaging = get_ema_multi_avg_fn(0.99)  # type: ignore[no-untyped-call]
         self._average = AveragedModel(self._model, multi_avg_fn=averaging, use_buffers=True)
-        self._optimiser = Optimiser(self._model)
+        self._optimiser = Optimiser(self._model, muon=muon)
         self._position = _Position(earlier_samples=header.samples, earlier_seconds=header.seconds)
         self._stopping = False
         if path.with_suffix(".resume").exists():
             self._restore()
 
-    def train(self, task: Task, schedule: Schedule, *, workers: int, compiled: bool) -> None:
+    def train(self, task: Task, schedule: Schedule, *, workers: int) -> None:
         """Train until the budget is spent. SIGINT and SIGTERM save the run and end it early."""
         position = self._position
-        forward = torch.compile(self._model, dynamic=False) if compiled else self._model
+        if self._over(schedule):
+            return
         stream = _Stream(task, position.earlier_samples + position.samples)
         batches = iter(DataLoader(stream, None, num_workers=workers))
         recent: defaultdict[str, list[float]] = defaultdict(list)
@@ -104,9 +118,9 @@ class Run:
         with Progress(*Progress.get_default_columns()[:3], TimeRemainingColumn()) as progress:
             bar = progress.add_task(self._path.stem, total=60 * schedule.minutes)
             checked, began = position.seconds, time.monotonic() - position.seconds
-            while position.seconds < 60 * schedule.minutes and not self._stopping:
+            while not self._over(schedule):
                 rate = schedule.rate_at(position.step, position.seconds)
-                for name, value in self._step(task, forward, next(batches), rate).items():
+                for name, value in self._step(task, next(batches), rate).items():
                     recent[name].append(value)
                 position.seconds = time.monotonic() - began
                 progress.update(bar, completed=position.seconds)
@@ -121,12 +135,14 @@ class Run:
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
-    def _step(
-        self, task: Task, forward: Callable[[Tensor], tuple[Tensor, ...]], batch: Batch, rate: float
-    ) -> dict[str, float]:
+    def _over(self, schedule: Schedule) -> bool:
+        spent = self._position.seconds >= 60 * schedule.minutes
+        return spent or self._position.step >= schedule.last_step or self._stopping
+
+    def _step(self, task: Task, batch: Batch, rate: float) -> dict[str, float]:
         batch = {name: value.to(self._device, non_blocking=True) for name, value in batch.items()}
         with self._autocast():
-            outputs = forward(batch["images"])
+            outputs = self._model(batch["images"])
         losses = task.losses(outputs, batch)
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         self._optimiser.step(rate)
@@ -139,8 +155,7 @@ class Run:
         return {name: loss.item() for name, loss in losses.items()}
 
     def _autocast(self) -> torch.autocast:
-        native = self._device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self._device.type, torch.bfloat16, enabled=native)
+        return torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat16(self._device))
 
     def _check(self, task: Task, recent: dict[str, list[float]]) -> str:
         """Validate and save; give the line that goes on the learning curve."""

@@ -6,39 +6,70 @@ import torch
 from torch import Tensor, nn
 
 _WEIGHT_DECAY = 0.04
+_MOMENTUM = 0.95
 
 
-def _matrix(tensor: Tensor) -> Tensor:
-    """A 2-D view of a channels-last kernel; Muon takes no other shape."""
-    return tensor.permute(0, 2, 3, 1).view(len(tensor), -1) if tensor.dim() == 4 else tensor
+def has_bfloat16(device: torch.device) -> bool:
+    """A processor without it emulates it, at about a thirtieth of FP32's speed."""
+    return device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Five Newton-Schulz steps bring every singular value to about 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    matrix = matrix.bfloat16() if has_bfloat16(matrix.device) else matrix
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = matrix.addmm(
+            gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
+    return matrix
+
+
+class _Muon(torch.optim.Optimizer):
+    """PyTorch's own takes no kernels, and always computes in bfloat16."""
+
+    def __init__(self, weights: list[nn.Parameter]) -> None:
+        super().__init__(weights, {"lr": 0.0})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        rate = self.param_groups[0]["lr"]
+        for weight in self.param_groups[0]["params"]:
+            if weight.grad is not None:
+                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
+                update = _orthogonalised(ahead.flatten(1))
+                # Scaled to the size of an AdamW step, so that one rate serves both.
+                length = rate * 0.2 * max(update.shape) ** 0.5
+                weight.mul_(1 - rate * _WEIGHT_DECAY).sub_(
+                    update.reshape(weight.shape), alpha=length
+                )
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module) -> None:
-        """The model must be in channels-last format. Layers with a bias count as output layers."""
-        self._hidden = [
+    def __init__(self, model: nn.Module, *, muon: bool = True) -> None:
+        """Layers with a bias count as output layers. Without `muon`, this is plain Adam."""
+        hidden = [
             weight
             for module in model.modules()
             if isinstance(module, nn.LSTM)
             or (isinstance(module, nn.Conv2d) and module.bias is None)
             for weight in module.parameters()
-            if weight.requires_grad and weight.dim() > 1 and weight.shape[1] > 3
+            if muon and weight.requires_grad and weight.dim() > 1 and weight.shape[1] > 3
         ]
-        self._matrices = [_matrix(weight.detach()) for weight in self._hidden]
         self._learning = [weight for weight in model.parameters() if weight.requires_grad]
-        others = [w for w in self._learning if not any(w is hidden for hidden in self._hidden)]
+        others = [w for w in self._learning if not any(w is each for each in hidden)]
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(
-                self._matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
-            ),
             torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True),
+            *([_Muon(hidden)] if hidden else []),
         ]
 
     def step(self, rate: float) -> None:
         """Apply the gradients, unless they overflowed, and clear them."""
         if torch.isfinite(nn.utils.clip_grad_norm_(self._learning, 5.0)):
-            for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-                matrix.grad = None if weight.grad is None else _matrix(weight.grad)
             for part in self._parts:
                 part.param_groups[0]["lr"] = rate
                 part.step()

@@ -20,7 +20,7 @@ class SceneSampler:
     def __init__(self, corpus: list[Source], writer: SignWriter) -> None:
         self._writer = writer
         self._sets = [source.scenes for source in corpus if source.scenes]
-        self._scenes = [scene for scenes in self._sets for scene in scenes]
+        self.photos = [scene for scenes in self._sets for scene in scenes]
         # Sets are drawn by their area, since a larger photo holds more different crops.
         self._weights = [sum(scene.image.size for scene in scenes) ** 0.8 for scenes in self._sets]
 
@@ -45,7 +45,7 @@ class SceneSampler:
     def synthetic(self, rng: random.Random, height: int, width: int) -> Scene:
         kind = rng.random()
         if rng.random() < (0.15 if kind < 0.25 else 0.55):
-            ground = textless_patch(rng, self._scenes, height, width)
+            ground = textless_patch(rng, self.photos, height, width)
         else:
             colour = rng.choice([(255, 255, 255), painting.any_colour(rng)])
             ground = painting.shaded(rng, colour, height, width, rng.choice([0, 0, 25]))
@@ -130,3 +130,9 @@ def clipped(scene: Scene) -> Scene:
         else:
             wanted[index] = False
     return Scene(scene.image, quads, wanted)
+
+
+def without_thin_words(scene: Scene) -> Scene:
+    """Words too thin to read need no box. The heat map learns them, to ask for a closer look."""
+    sides = geometry.sides(scene.quads)
+    return Scene(scene.image, scene.quads, scene.wanted & (sides >= (4, 6.5)).all(1))

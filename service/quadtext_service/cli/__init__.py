@@ -5,12 +5,12 @@ import sys
 import typer
 
 from quadtext.errors import QuadtextError
-from quadtext_service.cli import build_engine, evaluate, export, read, serve, train
+from quadtext_service.cli import build_engine, evaluate, export, propose, read, serve, train
 
 # The extra that brings each optional package.
 _EXTRAS = dict.fromkeys(
     ("torch", "safetensors", "onnx", "nncf", "wordfreq", "huggingface_hub"), "train"
-)
+) | {"matplotlib": "plots"}
 
 app = typer.Typer(
     help="Read text in photos.",
@@ -22,6 +22,7 @@ app = typer.Typer(
 for command in (
     serve.serve,
     read.read,
+    propose.propose,
     evaluate.evaluate,
     train.train,
     export.export,

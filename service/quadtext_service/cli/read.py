@@ -24,13 +24,14 @@ def read(
     scales: flags.Scales = None,
     region: Annotated[str | None, Option(help="Read only left,top,right,bottom.")] = None,
     characters: Annotated[bool, Option(help="Add each character's score to jsonl.")] = False,
+    detector: flags.Detector = None,
     model: flags.Model = None,
     model_dir: flags.ModelDir = None,
     backend: flags.Backend = None,
     threads: flags.Threads = None,
 ) -> None:
     """Read images without a server. A bad file is reported, and makes the exit status 1."""
-    from quadtext.datasets.labelled import read_text
+    from quadtext.datasets.labels import read_text
     from quadtext_service.cli import batch, writers
 
     options = flags.given(
@@ -42,6 +43,7 @@ def read(
         scales=scales,
         region=region,
         characters=characters,
+        detector=detector,
     )
     files = batch.find_images(paths, out)
     with flags.reader_from(

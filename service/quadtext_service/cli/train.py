@@ -5,17 +5,32 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from quadtext_service.cli import flags
+
 
 def train(
-    network: Annotated[Literal["detector", "recognizer"], Argument(help="What to train.")],
+    network: Annotated[
+        Literal["detector", "recognizer", "ranker"], Argument(help="What to train.")
+    ],
     out: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
     minutes: Annotated[float, Option(help="The whole run's time budget.", min=0.001)],
     data: Annotated[
         list[Path] | None, Option(help="A labelled set. Repeatable.", exists=True)
     ] = None,
     start: Annotated[
-        str, Option(help="Weights to start from: shipped, scratch, or a model or run folder.")
-    ] = "shipped",
+        str | None,
+        Option(
+            help="Weights to start from: shipped (the default), scratch, or a model or run folder."
+        ),
+    ] = None,
+    preset: Annotated[
+        Literal["default", "paper", "paper-rotated"],
+        Option(help="The detector. The paper's two start from scratch, and have their own rates."),
+    ] = "default",
+    side: Annotated[
+        int, Option(help="The paper's first input size, a multiple of 64.", min=64, max=640)
+    ] = 384,
+    share: Annotated[float, Option(help="The share of the paper's steps to take.", min=0)] = 1,
     alphabet: Annotated[
         Path | None, Option(help="A text file of all the characters to read.", exists=True)
     ] = None,
@@ -33,8 +48,18 @@ def train(
     threads: Annotated[int, Option(help="CPU threads. One run a core wastes least.", min=1)] = 1,
 ) -> None:
     """Train or fine-tune one network for a set time."""
-    from quadtext.datasets.labelled import read_text
+    from quadtext.datasets.labels import read_text
     from quadtext.manifest import SHIPPED
+
+    start = start or ("shipped" if preset == "default" else "scratch")
+    source = {"shipped": SHIPPED, "scratch": None}.get(start, Path(start))
+    if network == "ranker":
+        from quadtext.training.rankers import train_rankers
+
+        with flags.reader_from(model_dir=source, threads=threads) as reader:
+            print(f"The rankers are in {train_rankers(reader, data or [], out, minutes)}")
+        return
+
     from quadtext.training import launch
     from quadtext.training.loop import Schedule
 
@@ -43,11 +68,14 @@ def train(
         out,
         data or [],
         Schedule(minutes, rate, decay, validate_minutes),
-        {"shipped": SHIPPED, "scratch": None}.get(start, Path(start)),
+        source,
         fonts or launch.FONT_FOLDERS,
         read_text(alphabet) if alphabet else None,
         device,
         batch_size,
         threads,
+        preset,
+        side // 64 * 64,
+        share,
     )
     print(f"The best weights are in {launch.train(recipe)}")

@@ -25,7 +25,7 @@ async def detect(request: Request) -> Response:
 
     def prepare() -> tuple[Document, ReadingTask]:
         document, options = upload.parse(Options, reader.limits)
-        task = ReadingTask(options, reader.model.manifest, reader.limits)
+        task = ReadingTask(options, reader.model, reader.limits)
         task.check(document)
         return document, task
 

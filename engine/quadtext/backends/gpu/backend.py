@@ -18,7 +18,8 @@ from quadtext.detection.nms import Detections, cascaded_nms
 from quadtext.imaging.canvases import Box, Canvas
 from quadtext.imaging.crops import HEIGHT, crop_widths
 
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 _Look = tuple[Tensor, Canvas, Box]
 # Default boxes with a vertical offset can be centred on a canvas's edge, or past it.
 _BEYOND = 1024

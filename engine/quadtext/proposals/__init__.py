@@ -1,0 +1,1 @@
+"""FAST text proposals: MSER regions, grouped by single linkage and ranked."""

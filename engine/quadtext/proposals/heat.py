@@ -1,0 +1,51 @@
+"""A page's text heat map, and its mean over boxes."""
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from quadtext.arrays import Floats, Pixels
+
+# Means are taken over a smooth copy of the map with cells of this side, or fewer on a large page.
+_FINE_CELL = 2
+_MOST_FINE_CELLS = 4_000_000
+
+
+class HeatMap:
+    def __init__(self, values: Floats, cell: float) -> None:
+        """`values` holds the probability of text in squares of `cell` pixels of the page."""
+        self.values, self.cell = values, cell
+        self._zoom = max(int(min(cell / _FINE_CELL, math.sqrt(_MOST_FINE_CELLS / values.size))), 1)
+
+    def picture(self, width: int, height: int) -> Pixels:
+        """(height, width) grey levels, 255 being certain."""
+        levels = cv2.convertScaleAbs(self.values, alpha=255)
+        size = (math.ceil(side * self.cell) for side in levels.shape[::-1])
+        whole = cv2.resize(levels, tuple(map(max, size, (width, height))))
+        return whole[:height, :width]
+
+    def means(self, boxes: Floats) -> Floats:
+        """The mean in each of (N, 4) boxes."""
+        return self.grid_means(boxes[:, 0::2].T, boxes[:, 1::2].T).reshape(-1)
+
+    def grid_means(self, xs: Floats, ys: Floats) -> Floats:
+        """(R, C, N): the means between (C + 1, N) rising x and (R + 1, N) rising y of the page."""
+        columns, rows = (self._edges(v, axis) for v, axis in ((xs, 1), (ys, 0)))
+        corners = self._sums.ravel()[rows[:, None] * self._sums.shape[1] + columns]
+        areas = np.diff(rows, axis=0)[:, None] * np.diff(columns, axis=0)
+        sums = np.diff(np.diff(corners, axis=0), axis=1)
+        return np.asarray(sums / (255 * np.maximum(areas, 1)), np.float32)
+
+    def _edges(self, places: Floats, axis: int) -> Floats:
+        """Whole cells, with at least one between two edges unless they lie beyond the page."""
+        steps = np.arange(len(places))[:, None]
+        cells = np.rint(places * (self._zoom / self.cell)).astype(np.intp)
+        rising = np.maximum.accumulate(cells - steps) + steps
+        return np.asarray(rising.clip(0, self._sums.shape[axis] - 1))
+
+    @cached_property
+    def _sums(self) -> Floats:
+        levels = cv2.convertScaleAbs(self.values, alpha=255)
+        return cv2.integral(cv2.resize(levels, None, fx=self._zoom, fy=self._zoom))

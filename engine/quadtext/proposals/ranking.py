@@ -1,0 +1,63 @@
+"""The rankers, which are boosted trees kept as plain data, and the order that they give."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from quadtext.arrays import Floats
+from quadtext.errors import ModelError
+
+RANKERS = "rankers.json"
+# A proposal that overlaps a better one by more than each IoU has its score cut by that factor.
+_REPEATS = ((0.45, 0.3), (0.7, 0.25))
+_COMPARED_AT_ONCE = 4000
+
+
+class Tree(BaseModel):
+    """Every node of a level asks the same question. A stump is a tree of one level."""
+
+    questions: list[tuple[int, float]]
+    leaves: list[float]
+
+    def logits(self, features: Floats) -> Floats:
+        leaf = np.zeros(features.shape[1], np.uint8)
+        for feature, threshold in self.questions:
+            leaf += leaf + (features[feature] > threshold)
+        return np.array(self.leaves, np.float32).take(leaf)
+
+
+class Rankers(BaseModel):
+    """`paper` sees a group's own features, and `heatmap` those and then the heat's."""
+
+    paper: list[Tree]
+    heatmap: list[Tree]
+
+
+def parse_rankers(path: Path) -> Rankers:
+    try:
+        return Rankers.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise ModelError(f"{path} is damaged: {error.errors()[0]['msg']}") from error
+
+
+def scores(trees: list[Tree], features: Floats) -> Floats:
+    logits = np.zeros(features.shape[1], np.float32)
+    for tree in trees:
+        logits += tree.logits(features)
+    return np.asarray(1 / (1 + np.exp(-logits)))
+
+
+def without_repeats(boxes: Floats, merits: Floats) -> Floats:
+    """Scores under which each word's best box comes before any word's second best."""
+    merits, order = merits.copy(), np.argsort(boxes[:, 1] + boxes[:, 3], kind="stable")
+    sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype(float)
+    # In bands from the top of the page down, so that the time is linear.
+    for band in np.array_split(order, len(order) // _COMPARED_AT_ONCE + 1):
+        factors = np.ones(len(band), np.float32)
+        for iou, factor in _REPEATS:
+            kept = cv2.dnn.NMSBoxes(sized[band].tolist(), merits[band].tolist(), 0, iou)
+            factors[np.isin(np.arange(len(band)), kept, invert=True)] *= factor
+        merits[band] *= factors
+    return merits

@@ -1,0 +1,131 @@
+"""FAST's four strategies, and reading words from their proposals."""
+
+import math
+from itertools import compress
+
+import cv2
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats, Pixels
+from quadtext.detection.nms import Detections
+from quadtext.imaging.canvases import GRID, Box, tiles
+from quadtext.manifest import Thresholds
+from quadtext.proposals import ranking
+from quadtext.proposals.features import group_features, heat_features
+from quadtext.proposals.grouping import Groups, distinct, hierarchy
+from quadtext.proposals.heat import HeatMap
+from quadtext.proposals.ranking import Rankers
+from quadtext.proposals.regions import Regions, find_regions
+from quadtext.schema import ProposalOptions
+from quadtext.search.finding import boxes_around, search
+from quadtext.search.steps import Rest, Steps
+from quadtext.search.wording import FoundWord
+
+SUPPRESSION = 0.14
+# The heat that earns a closer look, and a search for regions. Recall counts here, so it is low.
+_WARM = 0.08
+# Where there is more than this to search for regions, it is reduced to this.
+_MOST_PIXELS = 3_000_000
+# End to end: the score from which a proposal is read, and the paper's confidence and overlap.
+_READABLE, _MOST_READ = 0.02, 5000
+_CONFIDENT, _NMS_IOU = 0.4, 0.3
+
+
+def heat_map(page: Pixels, thresholds: Thresholds) -> Steps[HeatMap]:
+    """Each place as the finest sweep that looked at it saw it."""
+    sweeps = yield from search(page, thresholds.model_copy(update={"heat": _WARM}))
+    heat, scale = sweeps[0].heat, sweeps[0].scale
+    for finer in sweeps[1:]:
+        # Letters that are too large for the finer sweep are what survives an erosion.
+        coarse, large = (
+            _enlarged(each, finer.scale / scale, finer.heat)
+            for each in (heat, cv2.erode(heat, np.ones((3, 3), np.uint8)))
+        )
+        heat, scale = np.where(finer.heat > 0, np.maximum(finer.heat, large), coarse), finer.scale
+    return HeatMap(heat, GRID / scale)
+
+
+def _enlarged(heat: Floats, zoom: float, like: Floats) -> Floats:
+    size = (max(round(a * zoom), b) for a, b in zip(heat.shape, like.shape, strict=True))
+    return cv2.resize(heat, tuple(size)[::-1])[: like.shape[0], : like.shape[1]]
+
+
+def find_groups(page: Pixels, pruning: HeatMap | None) -> Steps[Groups]:
+    """With `pruning`, regions are sought only where that map is warm, and kept where it is hot."""
+    height, width = page.shape[:2]
+    boxes: list[Box] = [(0, 0, width, height)]
+    if pruning:
+        boxes = boxes_around(pruning.values > _WARM, pruning.cell, width, height)
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+    zoom, parts = min(math.sqrt(_MOST_PIXELS / max(area, 1)), 1), []
+    for box in boxes:
+        left, top, right, bottom = (round(edge * zoom) for edge in box)
+        for tile in tiles((left, top, right, bottom)):
+            left, top, right, bottom = (round(edge / zoom) for edge in tile)
+            pixels = page[top:bottom, left:right]
+            for found in find_regions(pixels, (left, top), zoom, width * height):
+                parts.append(found)
+                yield Rest(round(pixels.size * zoom**2 / 3))
+    regions, hierarchies = Regions.joined(parts), []
+    if pruning:
+        regions = regions.take(pruning.means(regions.boxes) >= SUPPRESSION)
+    for cue in range(regions.cues.shape[1]):
+        hierarchies.append(hierarchy(regions, cue))
+        yield Rest(200 * len(regions))
+    return distinct(hierarchies)
+
+
+def propose(
+    page: Pixels, options: ProposalOptions, rankers: Rankers, thresholds: Thresholds
+) -> Steps[tuple[Groups, Floats]]:
+    """Groups and their scores, best first."""
+    heat = None
+    if options.strategy != "baseline" or options.ranker == "heatmap":
+        heat = yield from heat_map(page, thresholds)
+    groups = yield from find_groups(page, heat if options.strategy == "early_pruning" else None)
+    return ranked(groups, heat, options, rankers)
+
+
+def ranked(
+    groups: Groups, heat: HeatMap | None, options: ProposalOptions, rankers: Rankers
+) -> tuple[Groups, Floats]:
+    if heat and options.strategy == "late_suppression":
+        groups = groups.take(heat.means(groups.boxes) >= SUPPRESSION)
+    if heat and options.strategy == "mean_probability":
+        scores = heat.means(groups.boxes)
+    elif heat and options.ranker == "heatmap":
+        scores = ranking.without_repeats(groups.boxes, _heat_scores(groups, heat, rankers))
+    else:
+        scores = ranking.scores(rankers.paper, group_features(groups))
+    order = np.argsort(-scores, kind="stable")[: options.most]
+    return groups.take(order), scores[order]
+
+
+def worth_reading(page: Pixels, rankers: Rankers, thresholds: Thresholds) -> Steps[Detections]:
+    """The best of early pruning. A repeat keeps its own score, since it may be read better."""
+    heat = yield from heat_map(page, thresholds)
+    groups = yield from find_groups(page, heat)
+    scores = _heat_scores(groups, heat, rankers)
+    demoted = ranking.without_repeats(groups.boxes, scores)
+    best = np.argsort(-demoted, kind="stable")[: min((demoted > _READABLE).sum(), _MOST_READ)]
+    return Detections(groups.take(best).quads(), scores[best])
+
+
+def _heat_scores(groups: Groups, heat: HeatMap, rankers: Rankers) -> Floats:
+    features = np.vstack([group_features(groups), heat_features(groups, heat)])
+    return ranking.scores(rankers.heatmap, features)
+
+
+def confident_and_apart(words: list[FoundWord]) -> list[FoundWord]:
+    """The paper's confidence filter and NMS. A part of a better word goes too, whatever its IoU."""
+    words = [w for w in words if w.recognition is None or w.listed or w.recognition >= _CONFIDENT]
+    words.sort(key=lambda word: -word.score - 0.2 * word.listed - 0.02 * len(word.text or ""))
+    quads = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2)
+    alive = [True] * len(words)
+    for better, other in geometry.touching_pairs(quads):
+        if alive[better] and alive[other]:
+            first, second, shared = geometry.overlap(quads[better], quads[other])
+            most = min(_NMS_IOU * (first + second - shared), 0.6 * min(first, second))
+            alive[other] = shared <= most
+    return list(compress(words, alive))

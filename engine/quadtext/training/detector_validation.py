@@ -1,0 +1,60 @@
+"""Detection F on held-out photos and on synthetic scenes, which chooses the checkpoint."""
+
+import random
+from statistics import fmean
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+
+from quadtext.datasets.labels import DONT_CARE, Label
+from quadtext.detection.decoding import find_words
+from quadtext.detection.default_boxes import DefaultBoxes
+from quadtext.evaluation.counts import Counts
+from quadtext.evaluation.icdar2015 import count
+from quadtext.training.corpus import Scene, Source
+from quadtext.training.scene_samples import SceneSampler, without_thin_words
+
+_THRESHOLDS = np.arange(0.2, 0.61, 0.05)
+_SYNTHETIC_CHECKS = 40
+
+
+class DetectorValidation:
+    def __init__(
+        self,
+        sampler: SceneSampler,
+        held_out: list[Source],
+        layout: DefaultBoxes,
+        size: tuple[int, int],
+    ) -> None:
+        self._layout, rng = layout, random.Random("validation")
+        self._checks = {source.name: source.scenes for source in held_out if source.scenes}
+        self._checks["synthetic"] = [
+            without_thin_words(sampler.synthetic(rng, *size)) for _ in range(_SYNTHETIC_CHECKS)
+        ]
+
+    def __call__(self, model: nn.Module) -> dict[str, float]:
+        """Each set's F at its best threshold."""
+        figures = {name: self._best_f(model, scenes) for name, scenes in self._checks.items()}
+        sizes = [len(scenes) for scenes in self._checks.values()]
+        return {"score": fmean(figures.values(), sizes), **figures}
+
+    def _best_f(self, model: nn.Module, scenes: list[Scene]) -> float:
+        device, totals = next(model.parameters()).device, [Counts()] * len(_THRESHOLDS)
+        for scene in scenes:
+            below, beside = (-side % 64 for side in scene.image.shape[:2])
+            image = cv2.copyMakeBorder(scene.image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+            outputs = model(torch.from_numpy(image[None]).to(device))
+            logits, offsets = (output[0].float().cpu().numpy() for output in outputs[:2])
+            size = image.shape[0], image.shape[1]
+            found = find_words(logits, offsets, self._layout, size, _THRESHOLDS[0])
+            labels = [
+                Label(quad, "text" if wanted else DONT_CARE)
+                for quad, wanted in zip(scene.quads, scene.wanted, strict=True)
+            ]
+            totals = [
+                total + count(labels, list(found.quads[found.scores > threshold]))
+                for total, threshold in zip(totals, _THRESHOLDS, strict=True)
+            ]
+        return max(total.figures()["detection"]["f"] for total in totals)
