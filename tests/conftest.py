@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.backends import reader_on
+from tests.support.servers import service
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -12,6 +13,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def reader():
     return reader_on("cpu")
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The real command, with the shipped weights and no settings."""
+    with service() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

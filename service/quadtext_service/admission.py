@@ -36,7 +36,6 @@ class Gate:
         self.draining = False
         self._visits: set[_Visit] = set()
         self._bytes = 0
-        metrics.admitted.set_function(self._visits.__len__)
         metrics.capacity.set(settings.max_requests)
 
     def dropped(self, reason: str, error: QuadtextError) -> QuadtextError:
@@ -50,6 +49,7 @@ class Gate:
             message = f"the queue is full, at {self.settings.max_requests} requests"
             raise self.dropped("queue_full", OverloadedError(message))
         self._visits.add(visit)
+        self._metrics.admitted.inc()
 
     def hold(self, visit: "_Visit", size: int) -> None:
         """Count bytes as they arrive; a length that is only declared takes no memory."""
@@ -60,7 +60,8 @@ class Gate:
             raise self.dropped("upload_budget", OverloadedError(message))
 
     def leave(self, visit: "_Visit") -> None:
-        self._visits.discard(visit)
+        self._visits.remove(visit)
+        self._metrics.admitted.dec()
         self._bytes -= visit.received
 
     async def drain(self) -> None:

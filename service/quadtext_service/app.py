@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 from typing import NoReturn
 
 from fastapi import FastAPI, Request
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
@@ -15,11 +17,11 @@ from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
 from quadtext_service.exchange import Exchange
 from quadtext_service.processing import Processor
-from quadtext_service.routes import detect, proposals, status
+from quadtext_service.routes import detect, page, proposals, status
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics, log
 
-_ROUTERS = (detect.router, proposals.router, status.router)
+_ROUTERS = (detect.router, page.router, proposals.router, status.router)
 
 
 def create_app(settings: Settings | None = None, reader: Reader | None = None) -> FastAPI:
@@ -30,7 +32,7 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
     metrics = Metrics()
     info = reader.backend.info
     labels = {"backend": info.name, "device": info.device, "precision": info.precision}
-    metrics.build.info({"version": quadtext.__version__, **labels})
+    metrics.info.labels(version=quadtext.__version__, **labels).set(1)
     log.info("models loaded", workers=info.workers, reason=info.reason, **labels)
 
     @asynccontextmanager
@@ -39,18 +41,19 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
         yield
         app.state.processor.close()
 
-    app = FastAPI(
+    app: FastAPI = FastAPIOffline(
         title="quadtext",
         summary="Reads text in photos.",
         version=quadtext.__version__,
         lifespan=lifespan,
-        docs_url=None,
+        static_url="/static/docs",
         redoc_url=None,
         exception_handlers={HTTPException: _pass_outwards},
     )
     app.state.metrics, app.state.gate = metrics, Gate(settings, metrics)
     for router in _ROUTERS:
         app.include_router(router)
+    app.mount("/static", StaticFiles(directory=page.FILES))
     schema = app.openapi()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
 

@@ -36,7 +36,6 @@ class Processor:
         self._pixels = PixelBudget(settings.pixel_budget)
         # One thread more than the cores, so that slow decodes do not shut out quick ones.
         self._pool = ThreadPoolExecutor((settings.threads or usable_cores()) + 1, "decoder")
-        metrics.queue_depth.set_function(self.batcher.__len__)
 
     async def offload(self, work: Callable[[], T]) -> T:
         """Run off the event loop. Once begun, work holds its caller's permits until it ends."""
@@ -63,7 +62,11 @@ class Processor:
             with self.batcher.announce():
                 job = await self.offload(decode)
             while not job.done:
-                await self.batcher.submit(job, job.cost)
+                self._metrics.queue_depth.set(len(self.batcher) + 1)
+                try:
+                    await self.batcher.submit(job, job.cost)
+                finally:
+                    self._metrics.queue_depth.set(len(self.batcher))
         for stage, seconds in job.seconds.items():
             self._metrics.stage_seconds.labels(stage).observe(seconds)
         return job.result()
@@ -90,6 +93,7 @@ class Processor:
         self.reader.close()
 
     def _record_batch(self, waits: list[float]) -> None:
+        self._metrics.queue_depth.set(len(self.batcher))
         self._metrics.batch_size.observe(len(waits))
         for wait in waits:
             self._metrics.queue_seconds.observe(wait)

@@ -52,7 +52,7 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, listener: socket.socket | None = None) -> None:
     configure_logs(settings.log_level)
     app = create_app(settings)
     # What exists by now lives for good, and need not be walked by each collection.
@@ -60,6 +60,6 @@ def serve(settings: Settings) -> None:
     # A thread that comes back from a network should not wait 5 ms for its turn in Python.
     sys.setswitchinterval(0.001)
     server = Server(app, settings)
-    server.run()
+    server.run([listener] if listener else None)
     if server.failed:
         raise BackendError(str(app.state.processor.batcher.fault or "a worker has died"))

@@ -25,6 +25,7 @@ class Settings(BaseSettings, Limits):
     backend: BackendName = "auto"
     precision: Precision = "auto"
     threads: PositiveInt | None = None
+    processes: PositiveInt | None = None
     engine_cache: Path | None = None
 
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_listed)] = []

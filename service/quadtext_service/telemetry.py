@@ -1,11 +1,24 @@
 """JSON logs and Prometheus metrics. Neither holds an image, its text, a file name or a query."""
 
 import logging
+import os
 import sys
+import warnings
+from functools import partial
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.multiprocess import MultiProcessCollector
 
+SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"
+_DROPS = ("queue_full", "upload_budget", "draining", "deadline", "stalled", "disconnect")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
@@ -30,51 +43,35 @@ def configure_logs(level: str) -> None:
     # Libraries' debug logs quote parts of uploads.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # Pillow warns of flaws in uploads, and may quote them.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 class Metrics:
+    """Where several processes serve, each writes to files, and any of them reports the sums."""
+
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
+        self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.build = Info("quadtext", "The version and back end", registry=registry)
-        self.requests = Counter(
-            "quadtext_requests", "Requests answered", ["route", "status"], registry=registry
-        )
-        self.request_seconds = Histogram(
-            "quadtext_request_seconds",
-            "Time to answer",
-            ["route"],
-            buckets=_SECONDS,
-            registry=registry,
-        )
-        self.stage_seconds = Histogram(
-            "quadtext_stage_seconds",
-            "Time that a page spent in each stage",
-            ["stage"],
-            buckets=_SECONDS,
-            registry=registry,
-        )
-        self.queue_seconds = Histogram(
-            "quadtext_queue_wait_seconds", "Wait for a batch", buckets=_SECONDS, registry=registry
-        )
-        self.batch_size = Histogram(
-            "quadtext_batch_size",
-            "Pages in a batch",
-            buckets=(1, 2, 4, 8, 16, 32, 64),
-            registry=registry,
-        )
-        self.queue_depth = Gauge("quadtext_queue_depth", "Pages waiting", registry=registry)
-        self.admitted = Gauge("quadtext_admitted_requests", "Requests under way", registry=registry)
-        self.capacity = Gauge(
-            "quadtext_max_requests", "The most that are admitted", registry=registry
-        )
-        self.drops = Counter("quadtext_drops", "Requests given up", ["reason"], registry=registry)
-        for reason in (
-            "queue_full",
-            "upload_budget",
-            "draining",
-            "deadline",
-            "stalled",
-            "disconnect",
-        ):
+        counter = partial(Counter, namespace="quadtext", registry=registry)
+        gauge = partial(Gauge, namespace="quadtext", registry=registry, multiprocess_mode="sum")
+        histogram = partial(Histogram, namespace="quadtext", registry=registry, buckets=_SECONDS)
+        labels = ["version", "backend", "device", "precision"]
+        self.info = gauge("info", "The version and back end", labels, multiprocess_mode="max")
+        self.requests = counter("requests", "Requests answered", ["route", "status"])
+        self.request_seconds = histogram("request_seconds", "Time to answer", ["route"])
+        self.stage_seconds = histogram("stage_seconds", "A page's time in each stage", ["stage"])
+        self.queue_seconds = histogram("queue_wait_seconds", "Wait for a batch")
+        self.batch_size = histogram("batch_size", "Pages in a batch", buckets=(1, 2, 4, 8, 16, 32))
+        self.queue_depth = gauge("queue_depth", "Pages waiting")
+        self.admitted = gauge("admitted_requests", "Requests under way")
+        self.capacity = gauge("max_requests", "The most that are admitted")
+        self.drops = counter("drops", "Requests given up", ["reason"])
+        for reason in _DROPS:
             self.drops.labels(reason)
+        if SHARED_METRICS in os.environ:
+            self._registry = CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)

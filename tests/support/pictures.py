@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 SIGN_WORDS = {"HOTEL": (200, 90), "Market": (420, 250)}
 
@@ -46,3 +46,17 @@ def assert_alike(first, second, pixels=0.5, score=0.01):
     for a, b in zip(first.words, second.words, strict=True):
         np.testing.assert_allclose(a.quad, b.quad, atol=pixels)
         assert abs(a.score - b.score) <= score
+
+
+def labelled_set(folder, count, size=(320, 192), height=32):
+    """An ICDAR folder of plain signs, with a word on each."""
+    for name in ("images", "labels"):
+        (folder / name).mkdir(parents=True)
+    for number in range(count):
+        text = ["HOTEL", "NORTH", "MARKET"][number % 3]
+        image = draw(size, {text: (size[0] / 2, size[1] * (0.35 + 0.15 * (number % 3)))}, height)
+        left, top, right, bottom = np.add(ImageOps.invert(image).getbbox(), [-3, -3, 3, 3])
+        image.save(folder / f"images/{number}.png")
+        corners = f"{left},{top},{right},{top},{right},{bottom},{left},{bottom}"
+        (folder / f"labels/gt_{number}.txt").write_text(f"{corners},{text}\n")
+    return folder

@@ -18,9 +18,9 @@ def serve(
     threads: flags.Threads = None,
 ) -> None:
     """Start the HTTP service. Every setting is also a QUADTEXT_* variable."""
-    from quadtext_service import server
+    from quadtext_service import processes
 
-    server.serve(
+    processes.serve(
         flags.settings_from(
             host=host, port=port, model=model, model_dir=model_dir, backend=backend, threads=threads
         )

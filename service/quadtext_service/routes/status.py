@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 
 import quadtext
@@ -74,6 +74,4 @@ async def info(request: Request) -> Info:
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse, **_KEYED)
 async def metrics(request: Request) -> Response:
-    return Response(
-        generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST
-    )
+    return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)

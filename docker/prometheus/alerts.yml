@@ -1,0 +1,25 @@
+groups:
+  - name: quadtext
+    rules:
+      - alert: QuadtextDown
+        expr: (sum(up{job="quadtext"}) or vector(0)) < 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: No replica answers.}
+      - alert: QuadtextFailing
+        expr: >-
+          (sum(rate(quadtext_requests_total{status=~"500|504"}[5m])) or vector(0))
+          / sum(rate(quadtext_requests_total{route=~"/detect|/proposals|/heatmap"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Over 1% of uploads fail or pass their deadline.}
+      - alert: QuadtextOverloaded
+        expr: sum(rate(quadtext_drops_total{reason=~"queue_full|upload_budget"}[5m])) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: Requests are being refused. Add replicas.}
+      - alert: QuadtextQueueSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(quadtext_queue_wait_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: One page in twenty waits over a second for a batch.}

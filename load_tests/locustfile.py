@@ -1,0 +1,71 @@
+"""Load tests that check every reply and stop by themselves.
+
+locust -f load_tests/locustfile.py --headless [--scenario steady|spike|soak|mixed] [--seconds N]
+"""
+
+import os
+import random
+import time
+from argparse import ArgumentParser
+from functools import cache
+from typing import Any
+
+import samples
+from locust import FastHttpUser, LoadTestShape, events, task
+
+# Each scenario's length in seconds, and its users in each equal part of that time.
+SCENARIOS = {
+    "steady": (60, [8]),
+    "spike": (60, [4, 200, 4]),
+    "soak": (1800, [8]),
+    "mixed": (120, [16]),
+}
+
+
+@events.init_command_line_parser.add_listener
+def add_options(parser: ArgumentParser) -> None:
+    default = os.environ.get("LOCUST_SCENARIO", "steady")
+    parser.add_argument("--scenario", choices=list(SCENARIOS), default=default)
+    parser.add_argument("--seconds", type=float, help="instead of the scenario's own length")
+
+
+@cache
+def uploads(scenario: str) -> list[samples.Sample]:
+    if scenario in ("steady", "spike"):
+        return samples.signs()
+    return samples.mixed() + samples.bad() * (4 if scenario == "mixed" else 0)
+
+
+class Scenario(LoadTestShape):
+    def tick(self) -> tuple[int, float] | None:
+        options = self.runner.environment.parsed_options
+        seconds, users = SCENARIOS[options.scenario]
+        part = int(len(users) * self.get_run_time() / (options.seconds or seconds))
+        return (users[part], 100) if part < len(users) else None
+
+
+class Uploader(FastHttpUser):
+    host = "http://127.0.0.1:8000"
+    keys = os.environ.get("QUADTEXT_API_KEYS", "").replace(",", " ").split()
+
+    @task
+    def detect(self) -> None:
+        scenario = self.environment.parsed_options.scenario
+        sample = random.choice(uploads(scenario))
+        headers = {"Content-Type": "image/jpeg"}
+        if self.keys:
+            headers["Authorization"] = f"Bearer {self.keys[0]}"
+        request: dict[str, Any] = {"headers": headers, "name": sample.name, "catch_response": True}
+        wait = 0.0
+        with self.client.post("/detect", sample.data, **request) as reply:
+            if scenario == "spike" and reply.status_code == 503 and "Retry-After" in reply.headers:
+                reply.request_meta["name"] = "refused"
+                wait = float(reply.headers["Retry-After"])
+                reply.success()
+            elif reply.status_code != sample.status:
+                reply.failure(f"status {reply.status_code}, not {sample.status}")
+            elif sample.status == 200 and reply.json()["text"] != sample.text:
+                reply.failure(f"read {reply.json()['text']!r}, not {sample.text!r}")
+            else:
+                reply.success()
+        time.sleep(wait)

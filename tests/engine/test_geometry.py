@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quadtext import geometry
+from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
+from quadtext.detection.nms import cascaded_nms
+from quadtext.imaging import canvases
+from quadtext.lines import reading_order
+from quadtext.models import offsets
+from tests.support.quads import crowd, plain_nms, shapely_iou
+
+seeds = st.integers(0, 2**31)
+
+
+def turned_about_origin(quads, degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return (quads @ [[cos, -sin], [sin, cos]]).astype(np.float32)
+
+
+@given(seeds)
+def test_iou_agrees_with_shapely(seed):
+    first, *others = crowd(seed, 5)[0]
+    for other in others:
+        assert geometry.iou(first, other) == pytest.approx(shapely_iou(first, other), abs=2e-3)
+
+
+@given(seeds, st.integers(0, 40))
+def test_touching_pairs_are_those_whose_rectangles_overlap(seed, count):
+    quads = crowd(seed, count)[0]
+    boxes = geometry.bounds(quads)
+    expected = np.argwhere(np.triu(geometry.box_overlaps(boxes, boxes)[2] > 0, 1))
+    assert geometry.touching_pairs(quads) == expected.tolist()
+
+
+@given(seeds, st.integers(0, 30))
+def test_the_cascaded_nms_equals_a_plain_one(seed, count):
+    quads, scores = crowd(seed, count)
+    real = geometry.signed_areas(quads) > 1
+    assert cascaded_nms(quads[real], scores[real]).tolist() == plain_nms(quads[real], scores[real])
+
+
+def test_neighbouring_diagonal_lines_both_survive():
+    lines = np.stack([geometry.rectangle(0, y, 400, y + 20) for y in (0, 24)])
+    assert len(cascaded_nms(turned_about_origin(lines, 45), np.array([0.9, 0.8]))) == 2
+
+
+@given(st.floats(-44, 44), st.integers(0, 3))
+def test_upright_finds_the_top_left_corner(degrees, quarters):
+    quad = turned_about_origin(geometry.rectangle(0, 0, 90, 20), degrees)
+    np.testing.assert_array_equal(geometry.upright(geometry.turned(quad, quarters)[None])[0], quad)
+
+
+@given(seeds)
+def test_offsets_decode_to_their_quads_in_numpy_and_in_torch(seed):
+    quads, layout = crowd(seed, 8)[0], DefaultBoxes((8, 128), (((24, 10),), ((300, 90),)))
+    boxes = np.random.default_rng(seed).choice(layout.all(64, 192), 8)
+    corners = boxes[:, None, :2] + boxes[:, None, 2:] * geometry.CORNER_SIGNS / 2
+    coded = ((quads - corners) / boxes[:, None, 2:] / VARIANCE).reshape(-1, 8)
+
+    np.testing.assert_allclose(decode_quads(coded, boxes), quads, atol=1e-2)
+    in_torch = offsets.decode_quads(torch.from_numpy(coded), torch.from_numpy(boxes))
+    np.testing.assert_allclose(in_torch, quads, atol=1e-2)
+
+
+@given(st.integers(1, 4000), st.integers(1, 4000))
+def test_canvases_show_every_pixel_and_their_pieces_do_not_overlap(width, height):
+    page = np.broadcast_to(np.uint8(0), (height, width, 3))
+    seen = np.zeros((height, width), bool)
+    for canvas in canvases.lay_out([(0, 0, width, height)], 1, page):
+        used = np.zeros((canvas.height, canvas.width), bool)
+        for piece in canvas.pieces:
+            (left, top, right, bottom), (x, y, x_end, y_end) = piece.source, piece.target
+            assert used[y:y_end, x:x_end].shape == (bottom - top, right - left)
+            assert not used[y:y_end, x:x_end].any()
+            seen[top:bottom, left:right] = used[y:y_end, x:x_end] = True
+    assert seen.all()
+
+
+@given(st.floats(-180, 180), st.permutations(range(12)))
+def test_reading_order_holds_at_any_tilt(degrees, shuffled):
+    places = [(110 * (i % 4), 40 * (i // 4)) for i in shuffled]
+    quads = np.stack([geometry.rectangle(x, y, x + 95, y + 25) for x, y in places])
+    lines = reading_order(turned_about_origin(quads, degrees))
+    assert [[shuffled[i] for i in line] for line in lines] == np.arange(12).reshape(3, 4).tolist()
+
+
+def test_columns_of_prose_are_read_one_after_the_other():
+    places = [(500 * c + 110 * w, 40 * r) for c in range(2) for r in range(4) for w in range(3)]
+    quads = np.stack([geometry.rectangle(x, y, x + 95, y + 25) for x, y in places])
+    assert reading_order(quads) == np.arange(24).reshape(8, 3).tolist()

@@ -1,0 +1,62 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quadtext.errors import LexiconTooLargeError
+from quadtext.recognition import ctc
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.fusion import fuse
+from quadtext.recognition.lexicon import Lexicon
+
+ALPHABET = Alphabet()
+
+
+def frames(*choices):
+    """Each frame maps characters to probabilities; the blank has the rest."""
+    probs = np.zeros((len(choices), len(ALPHABET)), np.float32)
+    for row, choice in zip(probs, choices, strict=True):
+        choice = {choice: 1} if isinstance(choice, str) else choice
+        row[ALPHABET.encode("".join(choice))] = list(choice.values())
+        row[0] = 1 - row.sum()
+    return probs
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.lists(st.integers(1, 3), max_size=5)), max_size=4))
+def test_eq_7_equals_torchs_ctc(pairs):
+    rng = np.random.default_rng(0)
+    probs = [rng.dirichlet(np.ones(4), length) for length, _ in pairs]
+    chances = ctc.probabilities(probs, [text for _, text in pairs])
+    for rows, (length, text), chance in zip(probs, pairs, chances, strict=True):
+        arguments = torch.tensor(np.log(rows)), torch.tensor(text).long(), (length,), (len(text),)
+        loss = torch.nn.functional.ctc_loss(*arguments, reduction="sum")
+        assert chance == pytest.approx(math.exp(-loss))
+
+
+@given(st.text(ALPHABET.characters, max_size=8), st.integers(1, 3))
+def test_a_text_with_blanks_between_its_characters_decodes_to_itself(text, repeats):
+    probs = frames({}, *(frame for c in text for frame in [c] * repeats + [{}]))
+    assert ALPHABET.decode(ctc.best_path(probs).labels) == text
+
+
+def test_eq_8_maps_the_papers_thresholds_to_0_17():
+    assert [fuse(0, 0), fuse(0.6, 0.005), fuse(1, 1)] == pytest.approx([0, 0.17, 1], abs=3e-3)
+
+
+def test_the_lexicon_chooses_by_probability_and_not_by_edit_distance():
+    probs = frames("c", {"o": 0.5, "u": 0.1, "a": 0.4}, "T")
+    [match] = Lexicon("cut\nCat\n", ALPHABET, 10).match([probs])
+    assert (match.text, match.probability, match.rival) == pytest.approx(("Cat", 0.4, 0.5))
+
+
+@pytest.mark.parametrize("text", ["\ufeff Café \r\n\r\n東京\r\n", "Cafe\u0301", "x\rCafé\rCAFÉ"])
+def test_a_lexicon_reads_the_same_however_it_was_saved(text):
+    assert Lexicon(text, ALPHABET, 10).match([frames(*"CAFÉ")])[0].text == "Café"
+
+
+def test_a_lexicon_past_its_limit_is_refused():
+    with pytest.raises(LexiconTooLargeError, match="3 words"):
+        Lexicon("a\nb\nc\nd", ALPHABET, 3)

@@ -1,0 +1,117 @@
+"""Overload, stalls, deadlines and draining, on real sockets."""
+
+import socket
+import threading
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
+
+import psutil
+import pytest
+
+from quadtext.errors import DeviceLostError
+from quadtext.reader import Reader
+from quadtext_service.app import create_app
+from quadtext_service.server import Server
+from quadtext_service.settings import Settings
+from tests.support.pictures import saved, sign
+from tests.support.servers import Running, eventually, free_port, service
+
+SIGN = saved(sign())
+
+
+def begin_upload(port, sent=100, length=None):
+    connection = HTTPConnection("127.0.0.1", port, timeout=30)
+    connection.putrequest("POST", "/detect")
+    connection.putheader("Content-Length", length or len(SIGN))
+    connection.endheaders(SIGN[:sent])
+    return connection
+
+
+def await_metric(server, line):
+    eventually(lambda: f"\nquadtext_{line}\n" in server.get("/metrics").text)
+
+
+@contextmanager
+def in_process(detect=None, **settings):
+    """The real server in a thread. `detect` runs before each of the back end's own detections."""
+    reader, settings = Reader(threads=1), Settings(port=free_port(), **settings)
+    real = reader.backend.detect
+    reader.backend.detect = lambda canvases: (detect and detect(), real(canvases))[1]
+    server = Server(create_app(settings, reader), settings)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        eventually(lambda: server.started)
+        yield Running(None, settings.port, None), server
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def test_a_full_queue_refuses_at_once_and_a_stalled_upload_gives_up_its_place():
+    with in_process(max_requests=1, stall_seconds=2) as (server, _):
+        stalled = begin_upload(server.port)
+        await_metric(server, "admitted_requests 1.0")
+        refused = begin_upload(server.port, sent=0).getresponse()
+
+        assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
+        assert stalled.getresponse().status == 408
+        assert server.post("/detect", content=SIGN).status_code == 200
+
+
+def test_an_oversized_upload_is_refused_whether_or_not_it_says_its_length():
+    with in_process(max_bytes=100_000) as (server, _):
+        assert begin_upload(server.port, 0, 10**10).getresponse().status == 413
+        assert server.post("/detect", content=iter([bytes(90_000)] * 9)).status_code == 413
+
+
+def test_abandoned_and_overdue_work_never_reaches_the_network():
+    go, calls = threading.Event(), []
+    with in_process(lambda: (calls.append(1), go.wait(30)), deadline_seconds=3) as (server, _):
+        first = begin_upload(server.port, len(SIGN))
+        eventually(lambda: calls)
+        leaving = begin_upload(server.port, len(SIGN))
+        await_metric(server, "queue_depth 1.0")
+        leaving.sock.shutdown(socket.SHUT_RDWR)
+        await_metric(server, 'drops_total{reason="disconnect"} 1.0')
+
+        assert server.post("/detect", content=SIGN).status_code == 504
+        assert first.getresponse().status == 504
+        go.set()
+        await_metric(server, "admitted_requests 0.0")
+        assert "quadtext_batch_size_sum 1.0" in server.get("/metrics").text
+
+
+def test_a_lost_device_ends_the_server():
+    def lose():
+        raise DeviceLostError("gone")
+
+    with in_process(lose) as (server, uvicorn):
+        assert server.post("/detect", content=SIGN).status_code == 503
+        eventually(lambda: uvicorn.failed and not uvicorn.servers[0].is_serving())
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_sigterm_answers_every_admitted_request(processes):
+    with service(processes=processes) as server, ExitStack() as stack:
+        eventually(lambda: server.log.count('"ready"') == processes)
+        uploads = [begin_upload(server.port) for _ in range(4)]
+        await_metric(server, "admitted_requests 4.0")
+        server.process.terminate()
+        eventually(lambda: server.log.count("draining") == processes)
+
+        assert server.get("/readyz").status_code == 503
+        assert server.post("/detect", content=SIGN).status_code == 503
+        for upload in uploads:
+            stack.callback(upload.close)
+            upload.send(SIGN[100:])
+            assert b"HOTEL" in upload.getresponse().read()
+        server.process.wait(30)
+
+
+def test_the_death_of_one_process_ends_them_all():
+    with service(processes=2) as server:
+        eventually(lambda: server.log.count('"ready"') == 2)
+        children = psutil.Process(server.process.pid).children()
+        max(children, key=lambda child: child.memory_info().rss).kill()
+        assert server.process.wait(30) == 1

@@ -1,0 +1,110 @@
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from quadtext import geometry
+from quadtext.errors import ModelError
+from quadtext.export.folder import export_folder
+from quadtext.export.graphs import ServedDetector, check_parity
+from quadtext.manifest import SHIPPED, ModelFolder
+from quadtext.models import checkpoints
+from quadtext.reader import Reader
+from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
+from quadtext.training import launch
+from quadtext.training.corpus import Scene, load_corpus
+from quadtext.training.detector_loss import quad_fit
+from quadtext.training.loop import Schedule
+from quadtext.training.optimisers import Optimiser
+from quadtext.training.scene_samples import SceneSampler, clipped
+from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.scenes import SignWriter
+from quadtext.training.synthetic.texts import Texts
+from tests.support.pictures import assert_reads, labelled_set, saved, sign
+
+
+def test_the_shipped_graphs_compute_what_the_shipped_checkpoints_do():
+    model = ModelFolder.open()
+    detector, _ = checkpoints.load(model.file("detector.safetensors"))
+    recognizer, header = checkpoints.load(model.file("recognizer.safetensors"))
+    check_parity(ServedDetector(detector).eval(), model.file("detector.onnx"), (1, 128, 192, 3))
+    check_parity(recognizer, model.file("recognizer.onnx"), (2, 32, 96, 3))
+
+    assert header.alphabet == model.manifest.alphabet == DEFAULT_CHARACTERS
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40e6
+    recognizer.characters.bias.data[5] += 0.1
+    with pytest.raises(ModelError, match="differs"):
+        check_parity(recognizer, model.file("recognizer.onnx"), (2, 32, 96, 3))
+
+
+def test_fine_tuning_with_a_new_alphabet_resumes_exports_and_reads(tmp_path, fonts):
+    data, run = labelled_set(tmp_path / "set", 12), tmp_path / "run"
+    for network in ("detector", "recognizer"):
+        recipe = launch.Recipe(network, run, [data], Schedule(9), SHIPPED, [fonts], batch_size=4)
+        for last in (2, 3):
+            schedule = Schedule(9, 1e-4, last_step=last)
+            launch.train(replace(recipe, schedule=schedule, alphabet="ł" + DEFAULT_CHARACTERS))
+        first, second = map(json.loads, (run / f"{network}.jsonl").read_text().splitlines())
+        assert first["samples"] < second["samples"]
+        assert checkpoints.read_tensors(run / f"{network}.resume")[1]["step"] == 3
+    manifest = export_folder(run, tmp_path / "model")
+
+    assert "ł" in manifest.alphabet
+    assert_reads(Reader(tmp_path / "model").read(saved(sign())).words)
+
+
+def test_a_pickle_is_not_loaded(tmp_path):
+    torch.save({}, tmp_path / "detector.safetensors")
+    with pytest.raises(ModelError, match="not a quadtext checkpoint"):
+        checkpoints.load(tmp_path / "detector.safetensors")
+
+
+def test_validation_images_are_never_trained_on(tmp_path):
+    data = labelled_set(tmp_path, 30)
+    training, held_out = (
+        {photo.path for photo in load_corpus([data], held_out=part)[0].photos}
+        for part in (False, True)
+    )
+    assert len(training | held_out) == 30 == len(training) + len(held_out)
+    assert 0 < len(held_out) < len(training)
+
+
+def test_a_hidden_layer_steps_as_under_pytorchs_muon():
+    torch.manual_seed(0)
+    conv = torch.nn.Conv2d(8, 16, 3, bias=False)
+    matrix = torch.nn.Parameter(conv.weight.detach().flatten(1).clone())
+    ours = Optimiser(torch.nn.Sequential(conv, torch.nn.BatchNorm2d(16)))
+    theirs = torch.optim.Muon([matrix], 0.1, 0.04, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        conv.weight.grad = 0.1 * torch.randn_like(conv.weight)
+        matrix.grad = conv.weight.grad.flatten(1).clone()
+        ours.step(0.1)
+        theirs.step()
+    torch.testing.assert_close(conv.weight.flatten(1), matrix, atol=5e-3, rtol=0)
+
+
+def test_the_fit_of_a_quad_is_its_iou_from_any_starting_corner():
+    truth, shifted = geometry.rectangle(0, 0, 100, 20), geometry.rectangle(10, 0, 110, 20)
+    forms = torch.tensor(np.stack([geometry.turned(shifted, turn) for turn in range(4)]))
+    fit, _ = quad_fit(forms, torch.tensor(truth).expand(4, 4, 2))
+    np.testing.assert_allclose(fit, geometry.iou(truth, shifted), atol=1e-3)
+
+
+def test_a_word_at_a_crops_edge_is_cut_or_becomes_dont_care():
+    quads = np.stack([geometry.rectangle(x, 10, x + 100, 30) for x in (10, 140, 190, 300)])
+    scene = clipped(Scene(np.zeros((50, 200, 3), np.uint8), quads, np.ones(4, bool)))
+    assert scene.wanted.tolist() == [True, True, False]
+    assert scene.quads[1, :, 0].max() == pytest.approx(200, abs=4)
+
+
+def test_synthetic_labels_lie_where_the_shipped_detector_sees_text(reader, fonts):
+    sampler = SceneSampler([], SignWriter(FontLibrary([fonts]), Texts(Alphabet())))
+    rng, heats = random.Random(0), []
+    for scene in (sampler.synthetic(rng, 256, 256) for _ in range(10)):
+        x, y = scene.quads[scene.wanted].mean(1).clip(0, 255).astype(int).T
+        heats += list(reader.heat_map(scene.image)[y, x])
+    assert len(heats) > 20
+    assert np.median(heats) > 128
