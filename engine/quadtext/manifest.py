@@ -32,6 +32,10 @@ class Thresholds(BaseModel, frozen=True):
     spotting: Score = Field(0.005, description="The probability that `lexicon_mode=only` needs.")
 
 
+# The `fast` preset follows up fewer faint signs of text.
+FAST = {"candidate": 0.3, "heat": 0.4}
+
+
 class Manifest(BaseModel, frozen=True):
     """Both networks take uint8 RGB pixels as (batch, height, width, 3), and normalise inside."""
 
@@ -39,6 +43,9 @@ class Manifest(BaseModel, frozen=True):
     alphabet: str = Field(min_length=1)
     default_boxes: DefaultBoxes
     crop_height: int = Field(crops.HEIGHT, ge=crops.HEIGHT, le=crops.HEIGHT)
+    calibration: tuple[float, float] = Field(
+        (1, 0), description="A slope and a shift for the detector's logits."
+    )
     thresholds: Thresholds = Thresholds()
     presets: dict[str, Thresholds] = Field({}, description="Other ways to run the same weights.")
     known_words: list[str] = Field([], description="What the model reads in the built-in image.")

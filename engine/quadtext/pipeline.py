@@ -10,8 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Flags, Pixels
-from quadtext.detection.nms import Detections
+from quadtext.arrays import Flags, Floats, Pixels
 from quadtext.errors import BadOptionError
 from quadtext.imaging.canvases import Box
 from quadtext.imaging.decoding import Document
@@ -19,12 +18,14 @@ from quadtext.jobs import Plan
 from quadtext.lines import line_quad, reading_order
 from quadtext.manifest import ModelFolder
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.fusion import calibrated
 from quadtext.recognition.lexicon import Lexicon
 from quadtext.schema import Limits, Options, Page, Result
 from quadtext.search import proposing
+from quadtext.search.completing import read_completed
 from quadtext.search.finding import find
 from quadtext.search.steps import Steps
-from quadtext.search.transcribing import Transcriber
+from quadtext.search.transcribing import Reading, Transcriber
 from quadtext.search.wording import FoundWord, passes, to_words
 
 _CACHED_LEXICON_CHARACTERS = 4_000_000
@@ -93,7 +94,8 @@ class ReadingTask:
     def _steps(self, pixels: Pixels, size: Page, origin: tuple[int, int]) -> Steps[PageWords]:
         if not pixels.size:
             return PageWords(size, [])
-        words = yield from self._words(pixels)
+        boxes = self._options.detector == "textboxes"
+        words = yield from (self._by_text_boxes if boxes else self._by_proposals)(pixels)
         limit, shift = np.array([size.width, size.height], np.float32), np.array(origin, np.float32)
         words = [
             replace(word, quad=(word.quad + shift).clip(0, limit))
@@ -103,21 +105,23 @@ class ReadingTask:
         order = reading_order(np.array([word.quad for word in words]))
         return PageWords(size, [[words[index] for index in line] for line in order])
 
-    def _words(self, pixels: Pixels) -> Steps[list[FoundWord]]:
-        options = self._options
-        if options.detector == "textboxes":
-            return (
-                yield from self._read((yield from find(pixels, self._thresholds, options.scales)))
-            )
-        found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)
-        return proposing.confident_and_apart((yield from self._read(found)))
-
-    def _read(self, found: Detections) -> Steps[list[FoundWord]]:
-        scores = found.scores.tolist()
+    def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
+        found, heat = yield from find(pixels, self._thresholds, self._options.scales)
+        calibration = self._model.manifest.calibration
         if not self._options.recognize:
-            return list(map(FoundWord, geometry.upright(found.quads), scores))
+            return _unread(found.quads, calibrated(found.scores, *calibration))
+        readings, scores = yield from read_completed(found, heat, self._transcriber)
+        return self._worded(readings, calibrated(scores, *calibration))
+
+    def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
+        found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)
+        if not self._options.recognize:
+            return proposing.confident_and_apart(_unread(found.quads, found.scores))
         readings = yield from self._transcriber.transcribe(found.quads)
-        return to_words(readings, scores, self._options, self._lexicon, self._thresholds)
+        return proposing.confident_and_apart(self._worded(readings, found.scores))
+
+    def _worded(self, readings: list[Reading], scores: Floats) -> list[FoundWord]:
+        return to_words(readings, scores.tolist(), self._options, self._lexicon, self._thresholds)
 
     def _word(self, word: FoundWord, line: int, page: int) -> dict[str, object]:
         (x, y), (x_end, y_end) = word.quad[:2].tolist()
@@ -137,7 +141,11 @@ class ReadingTask:
         }
 
 
-def _rounded(quad: Pixels) -> object:
+def _unread(quads: Floats, scores: Floats) -> list[FoundWord]:
+    return list(map(FoundWord, geometry.upright(quads), scores.tolist()))
+
+
+def _rounded(quad: Floats) -> object:
     return quad.astype(float).round(1).tolist()
 
 

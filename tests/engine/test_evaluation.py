@@ -44,7 +44,7 @@ def test_splits_earn_part_credit_and_merges_earn_all(name):
 
     assert figures(Protocol(name), whole, whole) == (1, 1)
     assert figures(Protocol(name), whole, halves) == (0.8, 0.8)
-    assert figures(Protocol(name), halves, whole) == (1, 1)
+    assert figures(Protocol(name), [label(x, x + 30) for x in (0, 35, 70)], whole) == (1, 1)
     assert figures(Protocol(name), whole, [label(0, 70)]) == (0, 0)
     assert figures(Protocol(name), [], []) == (0, 0)
 

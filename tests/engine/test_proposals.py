@@ -6,9 +6,9 @@ from PIL import Image
 from scipy.cluster.hierarchy import linkage
 
 from quadtext import geometry
+from quadtext.detection.heat import HeatMap
 from quadtext.proposals import ranking
 from quadtext.proposals.grouping import hierarchy
-from quadtext.proposals.heat import HeatMap
 from quadtext.proposals.regions import Regions, find_regions
 from quadtext.training.rankers import boost
 from tests.support.pictures import SIGN_WORDS, assert_reads, draw, sign

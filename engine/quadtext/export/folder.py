@@ -9,9 +9,9 @@ from quadtext import self_check
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import Photo
 from quadtext.errors import ModelError
-from quadtext.evaluation.thresholds import choose_thresholds
+from quadtext.evaluation.thresholds import choose_thresholds, fit_calibration
 from quadtext.export import graphs, quantisation
-from quadtext.manifest import MANIFEST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
+from quadtext.manifest import FAST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
 from quadtext.models import checkpoints
 from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
@@ -71,11 +71,17 @@ def _add_int8_graphs(folder: Path, sets: list[list[Photo]]) -> None:
 
 def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
     held_out = [photo for photos in sets for photo in photos if labelled.is_held_out(photo.path)]
-    with Reader(folder, "cpu") as reader:
-        thresholds = reader.model.manifest.thresholds
-        if held_out:
-            thresholds = choose_thresholds(reader, held_out)
-        elif (SHIPPED / MANIFEST).is_file():
-            thresholds = ModelFolder.open().manifest.thresholds
-        measured = {"thresholds": thresholds, "known_words": self_check.sure_words(reader)}
-        return reader.model.manifest.model_copy(update=measured)
+
+    def update(**fields: object) -> None:
+        write_manifest(folder, ModelFolder.open(folder).manifest.model_copy(update=fields))
+
+    if held_out:
+        update(calibration=fit_calibration(Reader(folder, "cpu"), held_out))
+        update(thresholds=choose_thresholds(Reader(folder, "cpu"), held_out))
+    else:
+        shipped = ModelFolder.open().manifest
+        update(calibration=shipped.calibration, thresholds=shipped.thresholds)
+    reader = Reader(folder, "cpu")
+    fast = reader.model.manifest.thresholds.model_copy(update=FAST)
+    update(known_words=self_check.sure_words(reader), presets={"fast": fast})
+    return ModelFolder.open(folder).manifest

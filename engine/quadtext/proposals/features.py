@@ -3,8 +3,8 @@
 import numpy as np
 
 from quadtext.arrays import Floats
+from quadtext.detection.heat import HeatMap
 from quadtext.proposals.grouping import Groups
-from quadtext.proposals.heat import HeatMap
 
 _COLUMNS = 6
 

@@ -64,7 +64,8 @@ def find_regions(
             return
         seen = page_pixels * (zoom * scale) ** 2
         least = max(round(min(_SMALLEST * seen, _SMALLEST_AT_MOST * scale)), 6)
-        mser = cv2.MSER.create(_DELTA, least, max(round(_LARGEST * seen), least), _VARIATION)
+        largest = min(_LARGEST * seen, size[0] * size[1] / 2)  # More is the tile's background.
+        mser = cv2.MSER.create(_DELTA, least, max(round(largest), least), _VARIATION)
         mser.setPass2Only(True)  # Bright regions alone, so that each one's polarity is known.
         stretch = np.array(tile.shape[1::-1], np.float32) / np.array(size, np.float32)
         channels = cv2.split(cv2.resize(tile, size, interpolation=cv2.INTER_AREA))

@@ -2,6 +2,20 @@
 
 import math
 
+import numpy as np
+
+from quadtext.arrays import Floats
+
+
+def logits(scores: Floats) -> Floats:
+    scores = scores.clip(1e-6, 1 - 1e-6)
+    return np.asarray(np.log(scores / (1 - scores)))
+
+
+def calibrated(scores: Floats, slope: float, shift: float) -> Floats:
+    """The detector learns to give a quad's IoU. This turns it into the chance that it is right."""
+    return np.asarray(1 / (1 + np.exp(-slope * logits(scores) - shift)))
+
 
 def fuse(detection: float, recognition: float) -> float:
     """Eq. 8's S, the harmonic mean of the two scores' exponentials, mapped from 1..e to 0..1."""

@@ -12,12 +12,13 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box
 from quadtext.manifest import Thresholds
 from quadtext.search.merging import merge
 from quadtext.search.steps import Steps
-from quadtext.search.sweeping import Sweep, scaled_size, sweep
+from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
 
 # A page of up to this many pixels is first seen at full size; one four times as large, at half.
 _FIRST_LOOK_PIXELS = 230_000
@@ -56,7 +57,9 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
     return sweeps
 
 
-def find(page: Pixels, thresholds: Thresholds, scales: Sequence[float] | None) -> Steps[Detections]:
+def find(
+    page: Pixels, thresholds: Thresholds, scales: Sequence[float] | None
+) -> Steps[tuple[Detections, HeatMap]]:
     """With `scales`, the whole page is seen at each of them instead."""
     sweeps = []
     if scales:
@@ -64,7 +67,7 @@ def find(page: Pixels, thresholds: Thresholds, scales: Sequence[float] | None) -
             sweeps.append((yield from sweep(page, scale)))  # noqa: PERF401
     else:
         sweeps = yield from search(page, thresholds)
-    return merged(sweeps)
+    return merged(sweeps), combined_heat(sweeps)
 
 
 def merged(sweeps: list[Sweep]) -> Detections:

@@ -3,23 +3,23 @@
 import math
 from itertools import compress
 
-import cv2
 import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
+from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
-from quadtext.imaging.canvases import GRID, Box, tiles
+from quadtext.imaging.canvases import Box, tiles
 from quadtext.manifest import Thresholds
 from quadtext.proposals import ranking
 from quadtext.proposals.features import group_features, heat_features
 from quadtext.proposals.grouping import Groups, distinct, hierarchy
-from quadtext.proposals.heat import HeatMap
 from quadtext.proposals.ranking import Rankers
 from quadtext.proposals.regions import Regions, find_regions
 from quadtext.schema import ProposalOptions
 from quadtext.search.finding import boxes_around, search
 from quadtext.search.steps import Rest, Steps
+from quadtext.search.sweeping import combined_heat
 from quadtext.search.wording import FoundWord
 
 SUPPRESSION = 0.14
@@ -33,22 +33,8 @@ _CONFIDENT, _NMS_IOU = 0.4, 0.3
 
 
 def heat_map(page: Pixels, thresholds: Thresholds) -> Steps[HeatMap]:
-    """Each place as the finest sweep that looked at it saw it."""
     sweeps = yield from search(page, thresholds.model_copy(update={"heat": _WARM}))
-    heat, scale = sweeps[0].heat, sweeps[0].scale
-    for finer in sweeps[1:]:
-        # Letters that are too large for the finer sweep are what survives an erosion.
-        coarse, large = (
-            _enlarged(each, finer.scale / scale, finer.heat)
-            for each in (heat, cv2.erode(heat, np.ones((3, 3), np.uint8)))
-        )
-        heat, scale = np.where(finer.heat > 0, np.maximum(finer.heat, large), coarse), finer.scale
-    return HeatMap(heat, GRID / scale)
-
-
-def _enlarged(heat: Floats, zoom: float, like: Floats) -> Floats:
-    size = (max(round(a * zoom), b) for a, b in zip(heat.shape, like.shape, strict=True))
-    return cv2.resize(heat, tuple(size)[::-1])[: like.shape[0], : like.shape[1]]
+    return combined_heat(sweeps)
 
 
 def find_groups(page: Pixels, pruning: HeatMap | None) -> Steps[Groups]:

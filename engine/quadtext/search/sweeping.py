@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
 from quadtext.backends.base import Sighting
+from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box, Piece, lay_out
 from quadtext.search.steps import Detect, Steps
@@ -63,3 +65,21 @@ def _paste_heat(heat: Floats, seen: Floats, piece: Piece, scale: float) -> None:
     column, row = (round(edge * scale / GRID) for edge in piece.source[:2])
     area = heat[row : row + bottom - top, column : column + right - left]
     np.maximum(area, seen[top : top + len(area), left : left + area.shape[1]], out=area)
+
+
+def combined_heat(sweeps: list[Sweep]) -> HeatMap:
+    """Each place as the finest sweep that looked at it saw it. Sweeps come coarsest first."""
+    heat, scale = sweeps[0].heat, sweeps[0].scale
+    for finer in sweeps[1:]:
+        # Letters that are too large for the finer sweep are what survives an erosion.
+        coarse, large = (
+            _enlarged(each, finer.scale / scale, finer.heat)
+            for each in (heat, cv2.erode(heat, np.ones((3, 3), np.uint8)))
+        )
+        heat, scale = np.where(finer.heat > 0, np.maximum(finer.heat, large), coarse), finer.scale
+    return HeatMap(heat, GRID / scale)
+
+
+def _enlarged(heat: Floats, zoom: float, like: Floats) -> Floats:
+    size = (max(round(a * zoom), b) for a, b in zip(heat.shape, like.shape, strict=True))
+    return cv2.resize(heat, tuple(size)[::-1])[: like.shape[0], : like.shape[1]]

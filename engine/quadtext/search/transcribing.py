@@ -97,6 +97,10 @@ class Transcriber:
                 readings.append(Reading(group[i], probs[i], path, text, chances[i], logit))
         return readings
 
+    def likeliest_space(self, reading: Reading) -> float:
+        """The highest probability of a space in any frame but the outermost."""
+        return float(reading.probs[2:-2, self._alphabet.encode(" ")].max(initial=0))
+
     def _probabilities(self, log_probs: Floats) -> Floats:
         """With an allowlist, a forbidden character's share goes to the allowed ones in its frame.
 

@@ -19,7 +19,7 @@ from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.synthetic.typesetting import bent, typeset
 
-_REAL_SHARE = 0.25
+_REAL_SHARE = 0.42
 _TEXTLESS_SHARE = 0.015
 _UPSIDE_DOWN_SHARE = 0.04
 

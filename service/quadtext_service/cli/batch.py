@@ -22,7 +22,7 @@ def find_images(paths: Sequence[Path], out: Path | None = None) -> dict[Path, Pa
         if not path.is_dir():
             files[path] = Path(path.name)
             continue
-        skipped = out.resolve() if out and out.resolve() != path.resolve() else None
+        skipped = out.resolve() if out and path.resolve() in out.resolve().parents else None
         for file in sorted(path.rglob("[!.]*")):
             if file.suffix.lower() in suffixes and skipped not in file.resolve().parents:
                 files[file] = file.relative_to(path)

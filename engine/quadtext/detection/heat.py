@@ -26,6 +26,21 @@ class HeatMap:
         whole = cv2.resize(levels, tuple(map(max, size, (width, height))))
         return whole[:height, :width]
 
+    def at(self, points: Floats) -> Floats:
+        """The heat at (..., 2) points, between the cells' middles. It fades beyond the page."""
+        x, y = (np.moveaxis(points, -1, 0) / self.cell + 0.5).clip(0)
+        x, y = np.minimum(x, self.values.shape[1] + 1), np.minimum(y, self.values.shape[0] + 1)
+        column, row, padded = x.astype(np.intp), y.astype(np.intp), self._padded
+        x, y = x - column, y - row
+        upper, lower = (
+            padded[r, column] * (1 - x) + padded[r, column + 1] * x for r in (row, row + 1)
+        )
+        return np.asarray(upper * (1 - y) + lower * y)
+
+    @cached_property
+    def _padded(self) -> Floats:
+        return cv2.copyMakeBorder(self.values, 1, 2, 1, 2, cv2.BORDER_CONSTANT)
+
     def means(self, boxes: Floats) -> Floats:
         """The mean in each of (N, 4) boxes."""
         return self.grid_means(boxes[:, 0::2].T, boxes[:, 1::2].T).reshape(-1)

@@ -1,0 +1,116 @@
+"""Completing words from the heat map.
+
+A default box sees only so far, and outlines a part of a long or turned word. The heat map has no
+such limit: where it stays hot beyond a quad's end, the word may go on. Close words look the same
+to it, so the recogniser has the last say.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.arrays import Floats
+from quadtext.detection.heat import HeatMap
+from quadtext.detection.nms import Detections
+from quadtext.search.steps import Steps
+from quadtext.search.transcribing import Reading, Transcriber
+
+# In thicknesses of the word: the steps along it, and the longest and shortest extension.
+_STEP, _REACH, _LEAST = 0.15, 30, 0.15
+# A word goes on while the heat keeps this share of its own, and has not dipped as between words.
+_SHARE, _DIP, _COLD = 0.6, 0.08, 0.35
+# A word with this score is not run into by another, unless the two overlap already.
+_FIRM = 0.6
+# A longer reading is believed with this mean probability of a character, and no likelier a space.
+_CONVINCING, _NO_SPACE = 0.9, 0.02
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Completion:
+    """A longer quad, and the indices of the words that it would replace, its own first."""
+
+    quad: Floats
+    parts: list[int]
+
+
+def read_completed(
+    words: Detections, heat: HeatMap, transcriber: Transcriber
+) -> Steps[tuple[list[Reading], Floats]]:
+    """Readings and their detection scores. A longer quad that reads as one word replaces its parts."""
+    longer = _completions(words, heat)
+    quads = np.concatenate([words.quads, *(each.quad[None] for each in longer)])
+    readings = yield from transcriber.transcribe(quads)
+    kept = dict(enumerate(readings[: len(words)]))
+    for completion, whole in zip(longer, readings[len(words) :], strict=True):
+        parts = [readings[index] for index in completion.parts]
+        untouched = all(index in kept for index in completion.parts)
+        if untouched and _is_better(whole, parts, transcriber.likeliest_space(whole)):
+            for index in completion.parts:
+                del kept[index]
+            kept[completion.parts[0]] = whole
+    return list(kept.values()), words.scores[list(kept)]
+
+
+def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
+    if " " in whole.text.strip():
+        return False
+    if len(parts) == 1 and whole.merit > parts[0].merit:
+        return True
+    longest = max(len(part.text) for part in parts)
+    return whole.merit > _CONVINCING and space < _NO_SPACE and len(whole.text) > longest
+
+
+def _completions(words: Detections, heat: HeatMap) -> list[_Completion]:
+    width, height = geometry.sides(words.quads).T
+    quads = np.where((height > width)[:, None, None], geometry.turned(words.quads, 1), words.quads)
+    along, sides, centres = geometry.axes(quads)[:, 0], geometry.sides(quads), quads.mean(1)
+    beyond = 0.5 + _LEAST * sides[:, 1] / sides[:, 0]
+    places = np.column_stack([-beyond, beyond, np.tile([-0.25, 0, 0.25], (len(quads), 1))])
+    heats = heat.at(centres[:, None] + places[..., None] * along[:, None])
+    levels = np.maximum(_SHARE * heats[:, 2:].mean(1), _COLD)
+    open_ended = (heats[:, :2].max(1) > levels) & (sides[:, 0] > 1.2 * sides[:, 1])
+    completions, absorbed = [], set[int]()
+    for index in np.flatnonzero(open_ended).tolist():
+        if index in absorbed:
+            continue
+        near = _in_line(quads[index], centres)
+        near[index] = False
+        quad = _lengthened(quads[index], heat, levels[index], quads[near & (words.scores >= _FIRM)])
+        if not np.array_equal(quad, quads[index]):
+            overlaps = {i: geometry.overlap(quad, quads[i]) for i in np.flatnonzero(near).tolist()}
+            inside = [i for i, (_, area, shared) in overlaps.items() if shared > 0.6 * area]
+            completions.append(_Completion(quad, [index, *inside]))
+            absorbed.update(inside)
+    return completions
+
+
+def _in_line(quad: Floats, centres: Floats) -> Floats:
+    (x, y), (length, thickness) = geometry.axes(quad)[0], geometry.sides(quad)
+    aside = (centres - quad.mean(0)) @ np.array([-y, x]) / length
+    return np.asarray(np.abs(aside) < thickness)
+
+
+def _lengthened(quad: Floats, heat: HeatMap, level: float, firm: Floats) -> Floats:
+    (length, thickness), centre = geometry.sides(quad), quad.mean(0)
+    unit = geometry.axes(quad)[0] / length
+    across = np.array([-unit[1], unit[0]]) * thickness
+    steps = np.arange(-2, _REACH / _STEP) * _STEP * thickness
+    quad = quad.copy()
+    for sign, corners in ((-1, [0, 3]), (1, [1, 2])):
+        starts = ((firm - centre) @ (sign * unit)).min(1) - length / 2
+        room = starts[starts > -0.5 * thickness].min(initial=np.inf)
+        points = centre + sign * (length / 2 + steps[:, None]) * unit
+        ridge = heat.at(points[:, None] + np.array([-0.3, 0, 0.3])[:, None] * across).max(1)
+        ends = (ridge < level) | (steps > room)
+        ends[:-3] |= (np.maximum.accumulate(ridge) - ridge > _DIP)[:-3] & (
+            ridge[3:] - ridge[:-3] > _DIP
+        )
+        last = max(int(ends.argmax()) - 1, 0) if ends.any() else len(steps) - 1
+        if steps[last] > 0:
+            # The quad's direction was a guess from a part of the word; the heat's middle is better.
+            offsets = np.linspace(-0.7, 0.7, 9)
+            weights = heat.at(points[max(last - 4, 0)] + offsets[:, None] * across) ** 2
+            aside = weights @ offsets / weights.sum() * min(steps[last] / (2 * thickness), 1)
+            quad[corners] += sign * steps[last] * unit + aside * across
+    return quad
