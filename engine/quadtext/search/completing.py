@@ -37,7 +37,7 @@ class _Completion:
 def read_completed(
     words: Detections, heat: HeatMap, transcriber: Transcriber
 ) -> Steps[tuple[list[Reading], Floats]]:
-    """Readings and their detection scores. A longer quad that reads as one word replaces its parts."""
+    """Readings and detection scores. A longer quad that reads as one word replaces its parts."""
     longer = _completions(words, heat)
     quads = np.concatenate([words.quads, *(each.quad[None] for each in longer)])
     readings = yield from transcriber.transcribe(quads)
