@@ -1,6 +1,5 @@
 """Detector inputs. A canvas holds parts of one page, scaled and packed side by side."""
 
-import bisect
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,12 +12,21 @@ from quadtext.arrays import Floats, Pixels
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in whole pixels."""
 
-# Canvases come in few sizes, because runtimes prepare kernels for each one.
-SIDES = (64, 128, 192, 256, 320, 384, 512, 640, 768, 1024, 1280)
+# Canvases come in few sizes: for each, a CPU thread spends some 15 ms and 5 MB on kernels.
+_HEIGHTS_BY_WIDTH = {
+    256: (64, 128, 192, 256, 320, 448),
+    448: (192, 256, 320, 448, 640, 1280),
+    640: (128, 256, 384, 512, 896),
+    896: (256, 640, 1280),
+    1280: (128, 384, 768, 1280),
+}
+_SIZES = sorted(
+    ((h, w) for w, heights in _HEIGHTS_BY_WIDTH.items() for h in heights), key=math.prod
+)
+SHORTEST_SIDE, LONGEST_SIDE = 64, 1280
 # Pieces start on this grid, so that their heat maps line up with the page's.
 GRID = 8
 _TILE_OVERLAP = 160
-_SHELF_WIDTHS = (256, 384, 640)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,19 +59,15 @@ class Canvas:
     fill: tuple[int, int, int]
 
 
-def _side(length: int) -> int:
-    return SIDES[bisect.bisect_left(SIDES, length)]
-
-
 def _on_grid(length: float) -> int:
     return math.ceil(length / GRID) * GRID
 
 
 def _spans(start: int, end: int) -> list[tuple[int, int]]:
     """Equal overlapping spans, none longer than a canvas."""
-    if end - start <= SIDES[-1]:
+    if end - start <= LONGEST_SIDE:
         return [(start, end)]
-    count = math.ceil((end - start - _TILE_OVERLAP) / (SIDES[-1] - _TILE_OVERLAP))
+    count = math.ceil((end - start - _TILE_OVERLAP) / (LONGEST_SIDE - _TILE_OVERLAP))
     step = _on_grid((end - start - _TILE_OVERLAP) / count)
     starts = range(start, start + count * step, step)
     return [(first, min(first + step + _TILE_OVERLAP, end)) for first in starts]
@@ -83,7 +87,7 @@ def _shelved(boxes: list[Box], width: int) -> list[list[tuple[Box, Box]]]:
         wide, tall = box[2] - box[0], box[3] - box[1]
         shelf = next((shelf for shelf in shelves if shelf[0] + wide <= width), None)
         if shelf is None:
-            if floor + tall > SIDES[-1]:
+            if floor + tall > LONGEST_SIDE:
                 sheets.append([])
                 shelves, floor = [], 0
             shelves.append(shelf := [0, floor])
@@ -108,11 +112,12 @@ def lay_out(boxes: Iterable[Box], scale: float, page: Pixels) -> list[Canvas]:
         return Piece((left, top, max(right, left + 1), max(bottom, top + 1)), target)
 
     def size(sheet: list[tuple[Box, Box]]) -> tuple[int, int]:
-        return _side(max(to[3] for _, to in sheet)), _side(max(to[2] for _, to in sheet))
+        tall, wide = max(to[3] for _, to in sheet), max(to[2] for _, to in sheet)
+        return next(size for size in _SIZES if size[0] >= tall and size[1] >= wide)
 
-    widest = _side(max(box[2] - box[0] for box in parts))
+    widest = max(box[2] - box[0] for box in parts)
     sheets = min(
-        (_shelved(parts, width) for width in sorted({max(widest, w) for w in _SHELF_WIDTHS})),
+        (_shelved(parts, width) for width in _HEIGHTS_BY_WIDTH if width >= widest),
         key=lambda sheets: sum(math.prod(size(sheet)) for sheet in sheets),
     )
     return [

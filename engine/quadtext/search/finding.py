@@ -4,7 +4,6 @@ The whole page is seen at a reduced scale. That settles the large words, and its
 where smaller ones may be. Only those places are seen again at twice the scale, and so on.
 """
 
-import math
 from collections.abc import Sequence
 
 import cv2
@@ -20,39 +19,42 @@ from quadtext.search.merging import merge
 from quadtext.search.steps import Steps
 from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
 
-# A page of up to this many pixels is first seen at full size; one four times as large, at half.
-_FIRST_LOOK_PIXELS = 230_000
-# A page whose shorter side is over this is first seen at a quarter.
+# A page of up to this many pixels is first seen at full size, and a larger one at half,
+_SMALL_PIXELS = 120_000
+# or at a quarter if its shorter side is over this.
 _LARGE_SIDE = 2200
+# The thin words of a page of up to this many pixels are seen at twice its size.
+_ENLARGED_PIXELS = 600_000
 # In the detector's pixels: the longest word that it outlines well,
 _LONGEST_WORD = 700
-# the thickness from which a confident word needs no closer look,
-_SETTLED_THICKNESS = 18
-_SETTLED_SCORE = 0.6
+# the thickness from which a confident word needs no closer look, and from which none does,
+_SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 16, 0.5, 28
 # and the thickness under which a finer scale's view of a word is taken instead.
 _TRUSTED_THICKNESS = 12
 # Cells of context kept around a hot cell, at the scale that found it.
 _CONTEXT = 1
-
-
-def first_scale(page: Pixels) -> float:
-    height, width = page.shape[:2]
-    if min(height, width) > _LARGE_SIDE:
-        return 0.25
-    return min(max(math.sqrt(_FIRST_LOOK_PIXELS / (height * width)), 0.5), 1)
+# Heat within this share of its thickness belongs to a settled word.
+_HALO = 0.25
+_SURE = 0.6
 
 
 def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
     """The sweeps of a page, coarsest first."""
-    scale = first_scale(page)
-    finest = max(2 * scale, 1)
-    sweeps = [(yield from sweep(page, scale))]
+    height, width = page.shape[:2]
+    level = (
+        1 if height * width <= _SMALL_PIXELS else 0.25 if min(height, width) > _LARGE_SIDE else 0.5
+    )
+    sweeps = [(yield from sweep(page, level * thresholds.zoom))]
     while _may_hold_larger_words(page, sweeps[0].scale):
         sweeps.insert(0, (yield from sweep(page, sweeps[0].scale / 3)))
-    while scale < finest:
-        scale *= 2
-        hot = _unsettled(sweeps, thresholds.heat)
+    while level < (2 if height * width <= _ENLARGED_PIXELS else 1):
+        level *= 2
+        scale = level * thresholds.zoom
+        # Enlarging adds no detail, so it is worth less than a look at more of the page's own.
+        hot = _unsettled(sweeps, thresholds.heat) if level <= 1 else _too_thin(sweeps[-1])
         boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
+        if not boxes:
+            break
         sweeps.append((yield from sweep(page, scale, boxes)))
     return sweeps
 
@@ -89,22 +91,28 @@ def _thickness(seen: Sweep) -> Floats:
     return np.asarray(geometry.sides(seen.words.quads).min(1) * seen.scale)
 
 
+def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
+    for corners in ((quads * (scale / GRID) - 0.5) * 16).astype(np.int32):
+        cv2.fillConvexPoly(cells, corners, (value,), shift=4)
+
+
 def _unsettled(sweeps: list[Sweep], threshold: float) -> Flags:
     """The cells of the last sweep that are hot, or hold a word, and lie in no settled word."""
     last = sweeps[-1]
     hot = (last.heat > threshold).astype(np.uint8)
+    for seen in sweeps:
+        needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
+        settled = (_thickness(seen) >= needed) & ~seen.cut
+        _draw(hot, last.scale, geometry.grown(seen.words.quads[settled], _HALO), 0)
+    _draw(hot, last.scale, last.words.quads[~settled], 1)
+    return hot > 0
 
-    def draw(quads: Floats, value: int) -> None:
-        for corners in ((quads * (last.scale / GRID) - 0.5) * 16).astype(np.int32):
-            cv2.fillConvexPoly(hot, corners, (value,), shift=4)
 
-    settled = [
-        (_thickness(seen) >= _SETTLED_THICKNESS) & (seen.words.scores >= _SETTLED_SCORE) & ~seen.cut
-        for seen in sweeps
-    ]
-    for seen, which in zip(sweeps, settled, strict=True):
-        draw(geometry.grown(seen.words.quads[which], 0.15), 0)
-    draw(last.words.quads[~settled[-1]], 1)
+def _too_thin(last: Sweep) -> Flags:
+    """The cells of thin words, and those that are surely text and lie in no word."""
+    hot, thin = (last.heat > _SURE).astype(np.uint8), _thickness(last) < _TRUSTED_THICKNESS
+    _draw(hot, last.scale, geometry.grown(last.words.quads[~thin], 1), 0)
+    _draw(hot, last.scale, last.words.quads[thin], 1)
     return hot > 0
 
 

@@ -33,7 +33,7 @@ _CONFIDENT, _NMS_IOU = 0.4, 0.3
 
 
 def heat_map(page: Pixels, thresholds: Thresholds) -> Steps[HeatMap]:
-    sweeps = yield from search(page, thresholds.model_copy(update={"heat": _WARM}))
+    sweeps = yield from search(page, thresholds.model_copy(update={"heat": _WARM, "zoom": 1}))
     return combined_heat(sweeps)
 
 

@@ -1,4 +1,4 @@
-"""An ONNX network under OpenVINO, run on one core under load and on all of them when alone."""
+"""An ONNX network under OpenVINO."""
 
 import queue
 import sys

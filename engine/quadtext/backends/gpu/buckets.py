@@ -9,7 +9,7 @@ Shape = tuple[int, int, int]
 """A batch's size, height and width."""
 
 # The larger the inputs, the fewer go together, which bounds the memory.
-CANVAS_LIMITS = ((16, 384, 640), (4, 768, 1024), (2, canvases.SIDES[-1], canvases.SIDES[-1]))
+CANVAS_LIMITS = ((16, 384, 640), (4, 896, 896), (2, canvases.LONGEST_SIDE, canvases.LONGEST_SIDE))
 CROP_LIMITS = ((256, crops.HEIGHT, 128), (32, crops.HEIGHT, int(crops.WIDTHS[-1])))
 
 

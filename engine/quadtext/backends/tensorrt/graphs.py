@@ -32,7 +32,7 @@ class Graph:
 def traced_graphs(model: ModelFolder, dtype: torch.dtype) -> tuple[Graph, Graph]:
     """The detector, up to its candidates, and the recogniser."""
     candidates, recognizer = load_networks(model, dtype)
-    boxes, side = model.manifest.default_boxes, canvases.SIDES[0]
+    boxes, side = model.manifest.default_boxes, canvases.SHORTEST_SIDE
     inputs = (
         torch.zeros((1, side, side, 3), dtype=torch.uint8),
         torch.from_numpy(boxes.all(side, side)),
@@ -84,7 +84,11 @@ def with_nms(detector: Graph) -> Graph:
 
 
 def _detector_profile(limit: buckets.Shape, boxes: DefaultBoxes) -> Profile:
-    shapes = [(1, canvases.SIDES[0], canvases.SIDES[0]), (limit[0] // 2, *limit[1:]), limit]
+    shapes = [
+        (1, canvases.SHORTEST_SIDE, canvases.SHORTEST_SIDE),
+        (limit[0] // 2, *limit[1:]),
+        limit,
+    ]
     return {
         "images": [(*shape, 3) for shape in shapes],
         "boxes": [(int(boxes.level_starts(*shape[1:])[-1]), 4) for shape in shapes],
