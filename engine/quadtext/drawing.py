@@ -28,7 +28,7 @@ def annotated(page: Pixels, words: Sequence[Word]) -> Image.Image:
     image = Image.fromarray(page)
     pen, unit = ImageDraw.Draw(image), max(min(image.size) / 500, 1)
     for word in words:
-        pen.line([*word.quad, word.quad[0]], _OUTLINE, round(1.3 * unit), joint="curve")
+        pen.line([*word.quad, word.quad[0]], _OUTLINE, round(1.6 * unit), joint="curve")
     for word in words:
         if word.text:
             quad = np.array(word.quad)

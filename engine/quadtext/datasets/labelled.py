@@ -60,6 +60,8 @@ def read_labels(path: Path) -> list[Label]:
     form = "x1,y1,x2,y2,..., a tab and the text" if polygons else "x1,y1,...,x4,y4,text"
     labels = []
     for place, line in _lines(path):
+        if line.startswith('"') and not polygons:  # A spreadsheet has quoted every cell.
+            line = ",".join(next(csv.reader([line])))
         *fields, text = line.split("\t", 1) if polygons else line.split(",", 8)
         try:
             numbers = np.array(",".join(fields).split(","), np.float32)

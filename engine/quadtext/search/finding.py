@@ -28,7 +28,7 @@ _ENLARGED_PIXELS = 600_000
 # In the detector's pixels: the longest word that it outlines well,
 _LONGEST_WORD = 700
 # the thickness from which a confident word needs no closer look, and from which none does,
-_SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 16, 0.5, 28
+_SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 18, 0.6, 40
 # and the thickness under which a finer scale's view of a word is taken instead.
 _TRUSTED_THICKNESS = 12
 # Cells of context kept around a hot cell, at the scale that found it.
