@@ -43,7 +43,7 @@ class DetectOptions(TypedDict, total=False):
     scales: list[float]
     region: tuple[float, float, float, float]
     characters: bool
-    detector: Literal["textboxes", "proposals"]
+    detector: Literal["textboxes", "proposals", "both"]
 
 
 class ProposeOptions(TypedDict, total=False):

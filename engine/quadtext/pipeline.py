@@ -26,7 +26,7 @@ from quadtext.search.completing import read_completed
 from quadtext.search.finding import find
 from quadtext.search.steps import Steps
 from quadtext.search.transcribing import Reading, Transcriber
-from quadtext.search.wording import FoundWord, passes, to_words
+from quadtext.search.wording import FoundWord, to_words
 
 _CACHED_LEXICON_CHARACTERS = 4_000_000
 
@@ -94,16 +94,28 @@ class ReadingTask:
     def _steps(self, pixels: Pixels, size: Page, origin: tuple[int, int]) -> Steps[PageWords]:
         if not pixels.size:
             return PageWords(size, [])
-        boxes = self._options.detector == "textboxes"
-        words = yield from (self._by_text_boxes if boxes else self._by_proposals)(pixels)
+        words, limits = list[FoundWord](), self._thresholds
+        if self._options.detector != "proposals":
+            words = self._passing((yield from self._by_text_boxes(pixels)), limits.fused)
+        if self._options.detector != "textboxes":
+            more = self._passing((yield from self._by_proposals(pixels)), limits.proposal)
+            words += proposing.not_yet_found(more, words)
         limit, shift = np.array([size.width, size.height], np.float32), np.array(origin, np.float32)
-        words = [
-            replace(word, quad=(word.quad + shift).clip(0, limit))
-            for word in words
-            if passes(word, self._options, self._thresholds)
-        ]
+        words = [replace(word, quad=(word.quad + shift).clip(0, limit)) for word in words]
         order = reading_order(np.array([word.quad for word in words]))
         return PageWords(size, [[words[index] for index in line] for line in order])
+
+    def _passing(self, words: list[FoundWord], free: float) -> list[FoundWord]:
+        """`free` is the default threshold for a word that was read without a lexicon's help."""
+
+        def least(word: FoundWord) -> float:
+            if self._options.min_score is not None:
+                return self._options.min_score
+            if word.text is None:
+                return self._thresholds.detection
+            return self._thresholds.lexicon if word.listed else free
+
+        return [word for word in words if round(word.score, 4) >= least(word)]
 
     def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found, heat = yield from find(pixels, self._thresholds, self._options.scales)

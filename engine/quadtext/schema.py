@@ -93,8 +93,9 @@ class Options(BaseOptions):
     )
     region: Region | None = Field(None, description="Read only left,top,right,bottom.")
     characters: bool = Field(False, description="Add each word's characters and their scores.")
-    detector: Literal["textboxes", "proposals"] = Field(
-        "textboxes", description="`proposals` reads FAST's text proposals instead."
+    detector: Literal["textboxes", "proposals", "both"] = Field(
+        "textboxes",
+        description="`proposals` reads FAST's text proposals instead, and `both` as well.",
     )
 
 

@@ -78,7 +78,12 @@ def test_coco_text_is_read_and_scored_as_upright_boxes(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    [CLEAN, CLEAN.replace("0,0,90,", '"0","0","90",'), "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"), CLEAN.replace("1,000", '"1,000"').strip()],
+    [
+        CLEAN,
+        CLEAN.replace("0,0,90,", '"0","0","90",'),
+        "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
+        CLEAN.replace("1,000", '"1,000"').strip(),
+    ],
 )
 def test_label_files_load_the_same_however_they_were_saved(tmp_path, text):
     (tmp_path / "gt.txt").write_bytes(text.encode())

@@ -87,8 +87,9 @@ def test_a_blank_image_has_no_proposals(reader, strategy, size):
     assert reader.propose(np.full((*size, 3), 255, np.uint8), strategy=strategy).proposals == []
 
 
-def test_words_can_be_read_from_proposals(reader):
-    assert_reads(reader.read(PAGE, detector="proposals", lexicon=list(SIGN_WORDS)).words)
+@pytest.mark.parametrize("detector", ["proposals", "both"])
+def test_each_word_is_read_once_from_proposals(reader, detector):
+    assert_reads(reader.read(PAGE, detector=detector, lexicon=list(SIGN_WORDS)).words)
 
 
 def test_the_heat_map_is_hot_on_words_and_cold_elsewhere(reader):

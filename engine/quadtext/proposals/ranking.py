@@ -11,7 +11,7 @@ from quadtext.errors import ModelError
 
 RANKERS = "rankers.json"
 # A proposal that overlaps a better one by more than each IoU has its score cut by that factor.
-_REPEATS = ((0.45, 0.3), (0.7, 0.25))
+_REPEATS = ((0.45, 0.1), (0.7, 0.1))
 _COMPARED_AT_ONCE = 4000
 
 

@@ -28,7 +28,7 @@ _WARM = 0.08
 # Where there is more than this to search for regions, it is reduced to this.
 _MOST_PIXELS = 3_000_000
 # End to end: the score from which a proposal is read, and the paper's confidence and overlap.
-_READABLE, _MOST_READ = 0.02, 5000
+_READABLE, _MOST_READ = 0.006, 5000
 _CONFIDENT, _NMS_IOU = 0.4, 0.3
 
 
@@ -101,6 +101,16 @@ def worth_reading(page: Pixels, rankers: Rankers, thresholds: Thresholds) -> Ste
 def _heat_scores(groups: Groups, heat: HeatMap, rankers: Rankers) -> Floats:
     features = np.vstack([group_features(groups), heat_features(groups, heat)])
     return ranking.scores(rankers.heatmap, features)
+
+
+def not_yet_found(words: list[FoundWord], found: list[FoundWord]) -> list[FoundWord]:
+    quads = np.array([word.quad for word in found + words], np.float32).reshape(-1, 4, 2)
+    known = {
+        new
+        for old, new in geometry.touching_pairs(quads)
+        if old < len(found) <= new and geometry.iou(quads[old], quads[new]) > 0.1
+    }
+    return [word for index, word in enumerate(words, len(found)) if index not in known]
 
 
 def confident_and_apart(words: list[FoundWord]) -> list[FoundWord]:

@@ -1,4 +1,4 @@
-"""From readings to scored words: splitting at spaces, the lexicon, fusion and the thresholds."""
+"""From readings to scored words: splitting at spaces, the lexicon and fusion."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -60,15 +60,6 @@ def to_words(
         elif not only:
             kept.append(word)
     return kept
-
-
-def passes(word: FoundWord, options: Options, thresholds: Thresholds) -> bool:
-    min_score = options.min_score
-    if min_score is None:
-        free = thresholds.proposal if options.detector == "proposals" else thresholds.fused
-        read = thresholds.lexicon if word.listed else free
-        min_score = thresholds.detection if word.text is None else read
-    return round(word.score, 4) >= min_score
 
 
 def _split(reading: Reading) -> Iterator[Reading]:

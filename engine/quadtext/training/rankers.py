@@ -21,7 +21,7 @@ from quadtext.search.proposing import find_groups, heat_map
 
 _BINS = 32
 # Of each photo: groups in its hot places, and (from one photo in so many) groups anywhere.
-_HOT_GROUPS, _ANY_GROUPS, _WHOLE_EVERY = 400, 1200, 6
+_HOT_GROUPS, _ANY_GROUPS, _WHOLE_EVERY = 600, 2500, 15
 
 
 def train_rankers(reader: Reader, data: Sequence[Path], out: Path, minutes: float) -> Path:
