@@ -114,7 +114,7 @@ def main(shared: Path, peer_python: Path, rounds: int, images: int, accuracy: bo
         servers = {"peer": stack.enter_context(peer(shared, peer_python, runtime))}
         servers |= {name: stack.enter_context(service(model=name)) for name in MODELS}
         for name, server in servers.items():
-            post_all(server, street[-4 if name == "peer" else -60 :], 4)
+            post_all(server, street[-4 if name == "peer" else -100 :], 4)
         table = Table("Load", "Server", "Images/s", "Times the peer", "p50 ms", "p95 ms", "p99 ms")
         for load, (paths, clients) in loads.items():
             rates, seconds, count = (
@@ -142,7 +142,7 @@ def main(shared: Path, peer_python: Path, rounds: int, images: int, accuracy: bo
                 figures["stage_ms"] = stage_ms(server)
             if accuracy:
                 figures["end_to_end_f"] = end_to_end_f(server, data / "ic15/test")
-            console.print(name, figures)
+            console.print(name, str(figures))
         quantised = servers["default"].get("/info").json()["precision"] == "int8"
     console.print("bare networks, ms", bare_ms(".int8.onnx" if quantised else ".onnx"))
 

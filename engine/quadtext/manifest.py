@@ -22,7 +22,7 @@ SHIPPED = Path(__file__).parent / "weights"
 class Thresholds(BaseModel, frozen=True):
     zoom: float = Field(1, ge=0.25, le=2, description="A factor on the automatic scales.")
     candidate: float = Field(0.33, gt=0, lt=1, description="The detection score worth reading.")
-    heat: Score = Field(0.45, description="The heat that asks for a look at a finer scale.")
+    heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
     lexicon: Score = Field(0.2, description="`min_score` for a word taken from a lexicon.")
@@ -33,8 +33,8 @@ class Thresholds(BaseModel, frozen=True):
     spotting: Score = Field(0.005, description="The probability that `lexicon_mode=only` needs.")
 
 
-# The `fast` preset follows up fewer faint signs of text.
-FAST = {"candidate": 0.42, "heat": 0.7}
+# The `fast` preset sees the page smaller, and follows up fewer faint signs of text.
+FAST = {"zoom": 0.8, "candidate": 0.4, "heat": 0.5}
 
 
 class Manifest(BaseModel, frozen=True):

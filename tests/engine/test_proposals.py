@@ -78,7 +78,11 @@ def test_a_tilted_word_comes_early_and_has_a_tilted_quad(reader):
     image = draw((500, 400), {"STATION": (250, 200)}).rotate(20, Image.BICUBIC, fillcolor="white")
     [word] = reader.read(np.asarray(image)).words
     found = reader.propose(np.asarray(image), limit=10).proposals
-    assert max(geometry.iou(*np.float32([word.quad, each.quad])) for each in found) > 0.65
+    best = max((p.quad for p in found), key=lambda q: geometry.iou(*np.float32([word.quad, q])))
+    x, y = np.subtract(best[1], best[0])
+
+    assert geometry.iou(*np.float32([word.quad, best])) > 0.5
+    assert np.degrees(np.arctan2(-y, x)) == pytest.approx(20, abs=4)
 
 
 @pytest.mark.parametrize("strategy", ["early_pruning", "baseline"])
