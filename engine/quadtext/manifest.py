@@ -24,6 +24,7 @@ class Thresholds(BaseModel, frozen=True):
     candidate: float = Field(0.33, gt=0, lt=1, description="The detection score worth reading.")
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
+    multi_scale: Score = Field(0.7, description="The same with several `scales`, which find more.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
     lexicon: Score = Field(0.2, description="`min_score` for a word taken from a lexicon.")
     proposal: Score = Field(0.4, description="`min_score` with `detector=proposals`.")

@@ -112,7 +112,8 @@ class ReadingTask:
             if self._options.min_score is not None:
                 return self._options.min_score
             if word.text is None:
-                return self._thresholds.detection
+                several = len(set(self._options.scales or [])) > 1
+                return self._thresholds.multi_scale if several else self._thresholds.detection
             return self._thresholds.lexicon if word.listed else free
 
         return [word for word in words if round(word.score, 4) >= least(word)]
