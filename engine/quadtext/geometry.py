@@ -3,10 +3,12 @@
 Coordinates are continuous: the top-left pixel covers 0 to 1 on both axes.
 """
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
-from quadtext.arrays import Floats
+from quadtext.arrays import Flags, Floats
 
 # Each corner's side of the centre, along the word and across it.
 CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
@@ -14,6 +16,11 @@ CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def corners(boxes: Floats) -> Floats:
+    """(N, 4) upright boxes as quads."""
+    return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
 
 
 def bounds(quads: Floats) -> Floats:
@@ -98,6 +105,15 @@ def touching_pairs(quads: Floats) -> list[list[int]]:
     pairs = np.sort(order[np.stack([first[meet], second[meet]], 1)], 1)
     listed: list[list[int]] = pairs[np.lexsort(pairs.T[::-1])].tolist()
     return listed
+
+
+def survivors(quads: Floats, clash: Callable[[Floats, Floats], bool]) -> Flags:
+    """Of quads that come best first, those that clash with no better survivor."""
+    alive = np.ones(len(quads), bool)
+    for better, other in touching_pairs(quads):
+        if alive[better] and alive[other] and clash(quads[better], quads[other]):
+            alive[other] = False
+    return alive
 
 
 def box_overlaps(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:

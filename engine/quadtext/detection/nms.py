@@ -40,7 +40,7 @@ def cascaded_nms(quads: Floats, scores: Floats) -> Indices:
     """The indices of the quads to keep, best first. Of equal scores, the earlier wins."""
     order = np.argsort(-scores, kind="stable")
     order = order[_rectangle_pass(quads[order])]
-    return order[_quad_pass(quads[order])]
+    return order[geometry.survivors(quads[order], lambda a, b: geometry.iou(a, b) > QUAD_IOU)]
 
 
 def _rectangle_pass(quads: Floats) -> Indices:
@@ -73,11 +73,3 @@ def _rectangle_pass(quads: Floats) -> Indices:
             False
         )
     return np.array(kept, np.intp)
-
-
-def _quad_pass(quads: Floats) -> Indices:
-    alive = np.ones(len(quads), bool)
-    for best, other in geometry.touching_pairs(quads):
-        if alive[best] and alive[other] and geometry.iou(quads[best], quads[other]) > QUAD_IOU:
-            alive[other] = False
-    return alive.nonzero()[0]

@@ -57,7 +57,7 @@ class Groups:
 
     def quads(self) -> Floats:
         """(N, 4, 2): the tightest rectangles, with a margin, and upright unless turning pays."""
-        quads = self.boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+        quads = geometry.corners(self.boxes)
         areas, outlines = geometry.signed_areas(quads).tolist(), self.regions.outlines
         for index, (start, size) in enumerate(zip(self.starts, self.sizes, strict=True)):
             tightest = cv2.minAreaRect(outlines[self.order[start : start + size]].reshape(-1, 2))

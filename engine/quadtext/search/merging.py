@@ -15,13 +15,13 @@ def merge(words: Detections, cut: Flags) -> Detections:
     words, cut = _mended(words, cut)
     # A whole view of a word goes before a cut one.
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
-    alive = np.ones(len(words), bool)
-    for better, other in geometry.touching_pairs(words.quads):
-        if alive[better] and alive[other]:
-            _, area, shared = geometry.overlap(words.quads[better], words.quads[other])
-            alive[other] = shared < _CONTAINED * area
-    words = words.take(alive)
+    words = words.take(geometry.survivors(words.quads, _is_fragment))
     return words.take(np.argsort(-words.scores, kind="stable"))
+
+
+def _is_fragment(better: Floats, other: Floats) -> bool:
+    _, area, shared = geometry.overlap(better, other)
+    return shared >= _CONTAINED * area
 
 
 def _mended(words: Detections, cut: Flags) -> tuple[Detections, Flags]:

@@ -118,10 +118,9 @@ def confident_and_apart(words: list[FoundWord]) -> list[FoundWord]:
     words = [w for w in words if w.recognition is None or w.listed or w.recognition >= _CONFIDENT]
     words.sort(key=lambda word: -word.score - 0.2 * word.listed - 0.02 * len(word.text or ""))
     quads = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2)
-    alive = [True] * len(words)
-    for better, other in geometry.touching_pairs(quads):
-        if alive[better] and alive[other]:
-            first, second, shared = geometry.overlap(quads[better], quads[other])
-            most = min(_NMS_IOU * (first + second - shared), 0.6 * min(first, second))
-            alive[other] = shared <= most
-    return list(compress(words, alive))
+    return list(compress(words, geometry.survivors(quads, _same_place)))
+
+
+def _same_place(better: Floats, other: Floats) -> bool:
+    first, second, shared = geometry.overlap(better, other)
+    return shared > min(_NMS_IOU * (first + second - shared), 0.6 * min(first, second))

@@ -45,7 +45,7 @@ STAGES = (
 
 def ordered(quads: Floats) -> Floats:
     """Eq. 4: start each clockwise quad so that its corners lie nearest to its rectangle's."""
-    rectangles = geometry.bounds(quads)[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+    rectangles = geometry.corners(geometry.bounds(quads))
     forms = np.stack([geometry.turned(quads, turn) for turn in range(4)])
     shifts = np.linalg.norm(forms - rectangles, axis=-1).sum(-1).argmin(0)
     return np.asarray(forms[shifts, np.arange(len(quads))])
