@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -13,7 +14,8 @@ from quadtext.training.corpus import Scene, Source, textless_patch
 from quadtext.training.synthetic import painting
 from quadtext.training.synthetic.scenes import SignWriter, any_angle
 
-_REAL_SHARE = 0.7
+_REAL_SHARE = 0.68
+_PIECE_WIDTH = 140
 
 
 class SceneSampler:
@@ -27,18 +29,12 @@ class SceneSampler:
     def sample(self, rng: random.Random, height: int, width: int) -> Scene:
         if not self._sets or rng.random() > _REAL_SHARE:
             return self.synthetic(rng, height, width)
-        if rng.random() < 0.45:
-            # Two photos side by side put twice the words in a crop.
-            split = round(width * rng.uniform(0.4, 0.6))
-            left, right = (self._real(rng, height, part) for part in (split, width - split))
-            scene = Scene(
-                np.hstack([left.image, right.image]),
-                np.concatenate([left.quads, right.quads + np.array([split, 0], np.float32)]),
-                np.concatenate([left.wanted, right.wanted]),
-            )
-        else:
-            scene = self._real(rng, height, width)
-        if rng.random() < 0.25:
+        scene = (
+            self._real(rng, height, width)
+            if rng.random() < 0.15
+            else self._mosaic(rng, height, width)
+        )
+        if rng.random() < 0.2:
             scene = self._writer.add_sign(rng, scene)
         return _finished(rng, scene, 0.15)
 
@@ -55,24 +51,41 @@ class SceneSampler:
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
         if kind < 0.42:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
-        for _ in range(rng.choice([1, 3, 5, 6])):
+        elif kind < 0.6:
+            scene = self._writer.add_long_word(rng, scene)
+        for _ in range(rng.choice([1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)
         return _finished(rng, scene, 0.35)
+
+    def _mosaic(self, rng: random.Random, height: int, width: int) -> Scene:
+        """Pieces of several photos. Words are scarce in a photo, and a step costs by its area."""
+        image, quads, wanted = np.empty((height, width, 3), np.uint8), [], []
+        for top, bottom in _cuts(rng, height, rng.choice([1, 2, 2, 2, 3])):
+            most = max(round(width / _PIECE_WIDTH), 1)
+            for left, right in _cuts(rng, width, rng.choice([max(most // 2, 1), most, most])):
+                piece = self._real(rng, bottom - top, right - left)
+                image[top:bottom, left:right] = piece.image
+                # A don't-care region must not spill onto the next piece.
+                inside = piece.quads.clip(0, np.array([right - left, bottom - top], np.float32))
+                kept = np.where(piece.wanted[:, None, None], piece.quads, inside)
+                quads.append(kept + np.array([left, top], np.float32))
+                wanted.append(piece.wanted)
+        return Scene(image, np.concatenate(quads), np.concatenate(wanted))
 
     def _real(self, rng: random.Random, height: int, width: int) -> Scene:
         photo = rng.choice(rng.choices(self._sets, self._weights)[0])
         rows, columns = photo.image.shape[:2]
-        zoom = math.exp(rng.gauss(0, 0.3)) if rng.random() < 0.8 else rng.uniform(0.35, 0.65)
+        zoom = math.exp(rng.gauss(-0.05, 0.3)) if rng.random() < 0.8 else rng.uniform(0.35, 0.65)
         focus = np.array([rng.random() * columns, rng.random() * rows])
         if photo.wanted.any() and rng.random() < 0.83:
             quad = photo.quads[rng.choice(photo.wanted.nonzero()[0].tolist())]
-            short, long = sorted(geometry.sides(quad))
-            zoom = max(min(zoom, 1.1 * width / long), min(4 / short, 2))
+            fitting = (0.95 * np.array([width, height]) / (np.ptp(quad, axis=0) + 1)).min()
+            zoom = max(min(zoom, fitting), min(4 / geometry.sides(quad).min(), 2))
             slack = np.maximum(np.array([width, height]) / zoom - np.ptp(quad, axis=0), 0) / 2
             focus = quad.mean(0) + slack * (rng.uniform(-1, 1), rng.uniform(-1, 1))
         room = np.minimum(0.45 * np.array([width, height]) / zoom, [columns / 2, rows / 2])
         focus = focus.clip(room, [columns, rows] - room)
-        angle = any_angle(rng) if rng.random() < 0.25 else rng.gauss(0, 4)
+        angle = any_angle(rng) if rng.random() < 0.2 else rng.gauss(0, 4)
         linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2] @ np.array(
             [[math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.04)], [rng.gauss(0, 0.05), 1]]
         )
@@ -80,6 +93,11 @@ class SceneSampler:
         image = _warped(photo.image, linear, offset, (width, height), painting.any_colour(rng))
         quads = (photo.quads @ linear.T + offset).astype(np.float32)
         return clipped(Scene(augmentation.recoloured(rng, image, 0.05), quads, photo.wanted))
+
+
+def _cuts(rng: random.Random, length: int, parts: int) -> list[tuple[int, int]]:
+    inner = [round(length * (i + rng.uniform(-0.2, 0.2)) / parts) for i in range(1, parts)]
+    return list(pairwise([0, *inner, length]))
 
 
 def _empty(image: Pixels) -> Scene:

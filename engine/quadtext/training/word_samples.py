@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, permutations
 
 import cv2
 import numpy as np
@@ -13,13 +14,15 @@ from quadtext.arrays import Floats, Pixels
 from quadtext.imaging.crops import HEIGHT, crop_widths, rectify
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.training import augmentation
-from quadtext.training.corpus import Source, textless_patch
+from quadtext.training.corpus import RealWord, Source, textless_patch
 from quadtext.training.synthetic import painting
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.synthetic.typesetting import bent, typeset
 
-_REAL_SHARE = 0.42
+_REAL_SHARE = 0.45
+# A detector often gives two close words one quad, which the space between them must split.
+_PAIR_SHARE = 0.075
 _TEXTLESS_SHARE = 0.015
 _UPSIDE_DOWN_SHARE = 0.04
 
@@ -34,15 +37,36 @@ class WordSample:
 
 
 def jittered(rng: random.Random, quad: Floats, margin: float, wobble: float) -> Floats:
-    """The quad as a detector might give it. Both amounts are fractions of its height."""
+    """The quad as a detector might give it. Both amounts are fractions of its height.
+
+    Half of the quads get longer ends, as serving adds them so that no letter is cut.
+    """
     along, down = geometry.axes(quad)
     length, height = float(np.hypot(*along)), float(np.hypot(*down))
     along = along * height / max(length, 1)
-    left, right = (margin * rng.uniform(-0.15, 1.3) for _ in range(2))
+    reach = rng.choice([1.3 * margin, 0.3 + margin])
+    left, right = (reach * rng.uniform(-0.12, 1) for _ in range(2))
     top, bottom = (margin * rng.uniform(-0.2, 1) for _ in range(2))
     moves = np.array([[-left, -top], [right, -top], [right, bottom], [-left, bottom]])
     moves += np.array([rng.gauss(0, wobble) for _ in range(8)]).reshape(4, 2)
     return np.asarray(quad + moves @ np.array([along, down]), np.float32)
+
+
+def neighbours(source: Source) -> Iterator[RealWord]:
+    """Each two words of a photo that follow one another closely on a line, as one."""
+    for _, group in groupby(source.words, key=lambda word: id(word.image)):
+        for first, second in permutations(group, 2):
+            height = geometry.sides(first.quad)[1]
+            steps = second.quad[[0, 3]] - first.quad[[1, 2]]
+            if np.abs(steps).max() > height:
+                continue
+            (x, y), (u, v) = (
+                geometry.axes(w.quad)[0] / geometry.sides(w.quad)[0] for w in (first, second)
+            )
+            ahead, aside = (steps @ np.array([[x, -y], [y, x]]) / height).T
+            if x * u + y * v > 0.99 and np.abs(aside).max() < 0.2 and -0.3 < ahead.mean() < 0.6:
+                quad = np.stack([first.quad[0], second.quad[1], second.quad[2], first.quad[3]])
+                yield RealWord(first.image, quad, f"{first.text} {second.text}")
 
 
 class WordSampler:
@@ -51,8 +75,12 @@ class WordSampler:
         self._scenes = [scene for source in corpus for scene in source.scenes]
         sets = ([word for word in source.words if alphabet.spells(word.text)] for source in corpus)
         self._sets = [words for words in sets if words]
-        self._weights = [len(words) ** 0.6 for words in self._sets]
+        self._weights = [len(words) ** 0.5 for words in self._sets]
         self._texts = Texts(alphabet, (word.text for words in self._sets for word in words))
+        pairs = ([w for w in neighbours(source) if alphabet.spells(w.text)] for source in corpus)
+        for words in filter(None, pairs):
+            self._sets.append(words)
+            self._weights.append(2 * _PAIR_SHARE * len(words) ** 0.5)
 
     def batches(self, rng: random.Random, columns: int) -> Iterator[list[WordSample]]:
         """Batches of one width, with about `columns` pixel columns in all."""
@@ -84,7 +112,7 @@ class WordSampler:
 
     def _real(self, rng: random.Random) -> WordSample:
         word = rng.choice(rng.choices(self._sets, self._weights)[0])
-        quad = jittered(rng, word.quad, rng.uniform(0, 0.22), rng.uniform(0.01, 0.065))
+        quad = jittered(rng, word.quad, rng.uniform(0, 0.2), rng.uniform(0.01, 0.075))
         crop = rectify(word.image, quad, self._width(rng, quad, word.text))
         crop = augmentation.recoloured(rng, crop, invert=0.35)
         if rng.random() < 0.4:
@@ -107,7 +135,9 @@ class WordSampler:
             return "".join(filter(self._alphabet.spells, shown))[:44] or word()
 
         words = (
-            [word(), word()] if rng.random() < 0.035 and self._alphabet.spells(" ") else [word()]
+            [word(), word()]
+            if rng.random() < _PAIR_SHARE and self._alphabet.spells(" ")
+            else [word()]
         )
         before = [word()[-2:]] * (rng.random() < 0.25)
         after = [word()[:2]] * (rng.random() < 0.25)

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -32,25 +33,26 @@ class SignWriter:
 
     def add_sign(self, rng: random.Random, scene: Scene, size: float | None = None) -> Scene:
         """Paint a few words of font size `size`, where they cover no other; else change nothing."""
-        height, width = scene.image.shape[:2]
         size = size or (
             rng.uniform(4.5, 11) if rng.random() < 0.12 else 11 * 8 ** rng.random() ** 1.3
         )
         most = 1 if size > 70 else 3
         block = self._block(rng, rng.randint(1, most), rng.choice([1, most]))
-        if len(block.quads) < 3 and size > 18 and rng.random() < 0.15:
+        if size > 11 and rng.random() < 0.18:
+            block = self._lone(rng, self._texts.character)
+        elif len(block.quads) < 3 and size > 18 and rng.random() < 0.15:
             block = bent(rng, block)
-        for _ in range(4):
-            spread = 0.1 if size > 70 else 0.45
-            centre = [side * (0.5 + rng.uniform(-spread, spread)) for side in (width, height)]
-            matrix = _placement(rng, block, size, centre, any_angle(rng), rng.random() < 0.45)
-            outline = _moved(geometry.rectangle(*_extent(block, 0.3 * EM)), matrix)
-            if not any(geometry.overlap(outline, quad)[2] for quad in scene.quads):
-                if rng.random() < 0.55:
-                    corners = outline.round().astype(np.int32)
-                    cv2.fillConvexPoly(scene.image, corners, painting.any_colour(rng), cv2.LINE_AA)
-                return _painted(rng, scene, block, matrix, size)
-        return scene
+        return _placed(rng, scene, block, size, 0.1 if size > 70 else 0.45, any_angle)
+
+    def add_long_word(self, rng: random.Random, scene: Scene) -> Scene:
+        """Paint one word that spans much of the scene: a level address, or a word at any angle."""
+        height, width = scene.image.shape[:2]
+        level = rng.random() < 0.45
+        block = self._lone(rng, self._texts.address if level else self._texts.long_word)
+        length = rng.uniform(0.6, 0.97) * width if level else rng.uniform(0.35, 0.95) * height
+        size = max(EM * length / geometry.sides(block.quads[0])[0], 10)
+        turn = 3 if level else 180
+        return _placed(rng, scene, block, size, 0.05, lambda r: r.uniform(-turn, turn))
 
     def add_page(self, rng: random.Random, scene: Scene) -> Scene:
         """Fill an empty scene with running text, as on a page, a receipt or a screen."""
@@ -63,6 +65,10 @@ class SignWriter:
         matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)
         return _painted(rng, scene, block, matrix, size)
 
+    def _lone(self, rng: random.Random, text: Callable[[random.Random], str]) -> Block:
+        font = self._fonts.pick(rng)
+        return typeset(rng, font, [[font.shown(text(rng)) or "0"]])
+
     def _block(self, rng: random.Random, rows: int, columns: int) -> Block:
         font, casing = self._fonts.pick(rng), self._texts.casing(rng)
 
@@ -73,6 +79,28 @@ class SignWriter:
             [word() for _ in range(rng.randint(1 + columns // 2, columns))] for _ in range(rows)
         ]
         return typeset(rng, font, lines)
+
+
+def _placed(
+    rng: random.Random,
+    scene: Scene,
+    block: Block,
+    size: float,
+    spread: float,
+    angle: Callable[[random.Random], float],
+) -> Scene:
+    """Paint the block at a free place, within `spread` of the scene's sides from its middle."""
+    for _ in range(4):
+        sides = scene.image.shape[1::-1]
+        centre = [side * (0.5 + rng.uniform(-spread, spread)) for side in sides]
+        matrix = _placement(rng, block, size, centre, angle(rng), rng.random() < 0.45)
+        outline = _moved(geometry.rectangle(*_extent(block, 0.3 * EM)), matrix)
+        if not any(geometry.overlap(outline, quad)[2] for quad in scene.quads):
+            if rng.random() < 0.55:
+                corners = outline.round().astype(np.int32)
+                cv2.fillConvexPoly(scene.image, corners, painting.any_colour(rng), cv2.LINE_AA)
+            return _painted(rng, scene, block, matrix, size)
+    return scene
 
 
 def _extent(block: Block, margin: float) -> Floats:

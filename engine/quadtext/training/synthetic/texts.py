@@ -48,7 +48,7 @@ class Texts:
         if kind < 0.82:
             return self._number(rng)
         if kind < 0.85:
-            return rng.choice(string.digits * 3 + string.ascii_uppercase + "aa&&")
+            return self.character(rng)
         if kind < 0.93:
             pool = rng.choice(
                 [string.ascii_lowercase] * 2 + [string.ascii_lowercase + "0123456789"]
@@ -59,9 +59,16 @@ class Texts:
             for symbol in rng.choices(self._symbols, k=rng.randint(1, 3)):
                 letters.insert(rng.randint(0, len(letters)), symbol)
             return "".join(letters)
-        if kind < 0.98:
+        if kind < 0.975:
             return casing(self._word(rng)) + rng.choice("---/&_.") + casing(self._word(rng))
-        return self._address(rng)
+        return self.address(rng)
+
+    @staticmethod
+    def character(rng: random.Random) -> str:
+        return rng.choice(string.digits * 3 + string.ascii_uppercase + "aa&&")
+
+    def long_word(self, rng: random.Random) -> str:
+        return self.casing(rng)(max((self._word(rng) for _ in range(3)), key=len))
 
     def _word(self, rng: random.Random) -> str:
         kind = rng.random()
@@ -91,8 +98,11 @@ class Texts:
         number = "".join(rng.choice(pools.get(mark, mark)) for mark in form)
         return "#" + number if rng.random() < 0.03 else number
 
-    def _address(self, rng: random.Random) -> str:
+    def address(self, rng: random.Random) -> str:
         first, second, third = (self._word(rng) for _ in range(3))
-        host = rng.choice([first, first + second, f"{first}-{second}"]) + "." + rng.choice(_DOMAINS)
+        name = rng.choice(
+            [first, rng.choice(["", "-"]).join([first, second, third][: rng.randint(2, 3)])]
+        )
+        host = name + "." + (rng.choice(_DOMAINS) if rng.random() < 0.85 else self._word(rng))
         start = rng.choice(["www.", "www.", "", f"{third}@", "http://", "https://www."])
-        return start + host + rng.choice(["", "", "", f"/{third}"])
+        return start + host + rng.choice(["", "", f"/{third}"])
