@@ -40,6 +40,7 @@ class DetectOptions(TypedDict, total=False):
     lexicon: str | list[str]
     lexicon_mode: Literal["prefer", "only"]
     allowlist: str
+    spelling: bool
     scales: list[float]
     region: tuple[float, float, float, float]
     characters: bool

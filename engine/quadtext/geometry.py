@@ -64,6 +64,13 @@ def grown(quads: Floats, share: float) -> Floats:
     return np.asarray(quads + CORNER_SIGNS @ steps)
 
 
+def lengthened(quads: Floats, share: float) -> Floats:
+    """The quads with this share of their height added at both ends."""
+    width, height = np.moveaxis(np.maximum(sides(quads), 1e-6), -1, 0)
+    steps = quads - quads[..., [1, 0, 3, 2], :]
+    return np.asarray(quads + steps * (share * height / width)[..., None, None])
+
+
 def section(quad: Floats, start: float, end: float) -> Floats:
     """The part of one quad between two fractions of its length."""
     top, bottom = quad[1] - quad[0], quad[2] - quad[3]

@@ -12,6 +12,7 @@ from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.errors import ModelError
 from quadtext.imaging import crops
 from quadtext.proposals.ranking import RANKERS, Rankers, parse_rankers
+from quadtext.recognition.spelling import SPELLING, Spelling, Trie
 from quadtext.schema import Score
 
 FORMAT_VERSION = 1
@@ -23,6 +24,7 @@ class Thresholds(BaseModel, frozen=True):
     zoom: float = Field(1, ge=0.25, le=2, description="A factor on the automatic scales.")
     candidate: float = Field(0.33, gt=0, lt=1, description="The detection score worth reading.")
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
+    margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a word's crop.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     multi_scale: Score = Field(0.7, description="The same with several `scales`, which find more.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
@@ -88,6 +90,12 @@ class ModelFolder:
     @cached_property
     def rankers(self) -> Rankers:
         return parse_rankers(self.file(RANKERS))
+
+    @cached_property
+    def spelling(self) -> Spelling | None:
+        """A folder may come without a spelling model."""
+        listed = SPELLING in self.manifest.sha256
+        return Spelling(Trie.load(self.file(SPELLING))) if listed else None
 
     def file(self, name: str) -> Path:
         """The path of one of the model's files, once it is seen to match its hash."""

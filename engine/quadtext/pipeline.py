@@ -24,6 +24,7 @@ from quadtext.schema import Limits, Options, Page, Result
 from quadtext.search import proposing
 from quadtext.search.completing import read_completed
 from quadtext.search.finding import find
+from quadtext.search.respelling import Speller
 from quadtext.search.steps import Steps
 from quadtext.search.transcribing import Reading, Transcriber
 from quadtext.search.wording import FoundWord, to_words
@@ -46,7 +47,11 @@ class ReadingTask:
         self._model, manifest = model, model.manifest
         self._options, self._thresholds = options, manifest.thresholds
         alphabet = Alphabet(manifest.alphabet)
-        self._transcriber = Transcriber(alphabet, _allowed(options.allowlist, alphabet))
+        allowed = _allowed(options.allowlist, alphabet)
+        self._transcriber = Transcriber(alphabet, allowed, self._thresholds.margin)
+        # A field with an allowlist is seldom made of words.
+        spelt = options.spelling and allowed is None
+        self._speller = Speller(alphabet, model.spelling if spelt else None)
         self._lexicon = None
         if options.lexicon is not None:
             small = len(options.lexicon) < _CACHED_LEXICON_CHARACTERS
@@ -134,7 +139,12 @@ class ReadingTask:
         return proposing.confident_and_apart(self._worded(readings, found.scores))
 
     def _worded(self, readings: list[Reading], scores: Floats) -> list[FoundWord]:
-        return to_words(readings, scores.tolist(), self._options, self._lexicon, self._thresholds)
+        parts = [
+            (word, score)
+            for reading, score in zip(readings, scores.tolist(), strict=True)
+            for word in self._speller.words(reading)
+        ]
+        return to_words(parts, self._options, self._lexicon, self._thresholds)
 
     def _word(self, word: FoundWord, line: int, page: int) -> dict[str, object]:
         (x, y), (x_end, y_end) = word.quad[:2].tolist()

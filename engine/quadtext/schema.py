@@ -88,6 +88,10 @@ class Options(BaseOptions):
     allowlist: str | None = Field(
         None, min_length=1, max_length=10_000, description="The only characters that may be read."
     )
+    spelling: bool = Field(
+        True,
+        description="Whether common spellings settle doubtful letters. Off for serial numbers.",
+    )
     scales: Scales | None = Field(
         None, description="Factors of the image's size to search at, such as 0.5,1,1.5."
     )

@@ -8,21 +8,9 @@ from hypothesis import strategies as st
 
 from quadtext.errors import LexiconTooLargeError
 from quadtext.recognition import ctc
-from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon
-
-ALPHABET = Alphabet()
-
-
-def frames(*choices):
-    """Each frame maps characters to probabilities; the blank has the rest."""
-    probs = np.zeros((len(choices), len(ALPHABET)), np.float32)
-    for row, choice in zip(probs, choices, strict=True):
-        choice = {choice: 1} if isinstance(choice, str) else choice
-        row[ALPHABET.encode("".join(choice))] = list(choice.values())
-        row[0] = 1 - row.sum()
-    return probs
+from tests.support.frames import ALPHABET, frames
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.lists(st.integers(1, 3), max_size=5)), max_size=4))
@@ -48,13 +36,18 @@ def test_eq_8_maps_the_papers_thresholds_to_0_17():
 
 def test_the_lexicon_chooses_by_probability_and_not_by_edit_distance():
     probs = frames("c", {"o": 0.5, "u": 0.1, "a": 0.4}, "T")
-    [match] = Lexicon("cut\nCat\n", ALPHABET, 10).match([probs])
+    [match] = Lexicon("cut\nCat\n", ALPHABET, 10).match([(probs, "coT")])
     assert (match.text, match.probability, match.rival) == pytest.approx(("Cat", 0.4, 0.5))
 
 
 @pytest.mark.parametrize("text", ["\ufeff Café \r\n\r\n東京\r\n", "Cafe\u0301", "x\rCafé\rCAFÉ"])
 def test_a_lexicon_reads_the_same_however_it_was_saved(text):
-    assert Lexicon(text, ALPHABET, 10).match([frames(*"CAFÉ")])[0].text == "Café"
+    assert Lexicon(text, ALPHABET, 10).match([(frames(*"CAFÉ"), "CAFÉ")])[0].text == "Café"
+
+
+def test_a_capital_and_its_small_letter_side_by_side_stay_two_letters():
+    [match] = Lexicon("loyd\nlloyd", ALPHABET, 10).match([(frames(*"Lloyd"), "Lloyd")])
+    assert (match.text, match.probability) == ("lloyd", pytest.approx(1))
 
 
 def test_a_lexicon_past_its_limit_is_refused():

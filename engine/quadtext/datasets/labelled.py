@@ -46,6 +46,14 @@ def read_photos(folder: Path) -> list[Photo]:
     return photos
 
 
+def training_texts(folder: Path) -> list[str]:
+    """What the labels of a set say, outside its validation part."""
+    if holds_words(folder):
+        return [word.text for word in read_words(folder) if not is_held_out(word.path)]
+    photos = (photo for photo in read_photos(folder) if not is_held_out(photo.path))
+    return [label.text for photo in photos for label in photo.labels if label.text != DONT_CARE]
+
+
 def _labelled(image: Path) -> Photo:
     """From `gt_<stem>.txt` (ICDAR) or `<stem>.tsv` (polygons)."""
     names = [image.parents[1] / "labels" / n for n in (f"gt_{image.stem}.txt", f"{image.stem}.tsv")]

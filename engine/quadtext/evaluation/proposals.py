@@ -40,7 +40,7 @@ class _Trial:
         low = manifest.thresholds.model_copy(update={"candidate": _RAW_SCORE})
         model = replace(reader.model, manifest=manifest.model_copy(update={"thresholds": low}))
         self._raw = open_backend(Choice(reader.backend.info.name, 1), model)  # type: ignore[arg-type]
-        self._transcriber = Transcriber(Alphabet(manifest.alphabet), None)
+        self._transcriber = Transcriber(Alphabet(manifest.alphabet))
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.words_read = 0
 

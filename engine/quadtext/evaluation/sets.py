@@ -20,6 +20,7 @@ from quadtext.imaging.decoding import load_first_page
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.schema import Word
+from quadtext.search.respelling import Speller
 from quadtext.search.transcribing import Transcriber
 
 T = TypeVar("T")
@@ -90,15 +91,20 @@ def score_photos(
     return {"images": len(photos), **{task: figures[task] for task in tasks}}
 
 
-def score_words(reader: Reader, words: Sequence[WordImage]) -> dict[str, object]:
+def score_words(
+    reader: Reader, words: Sequence[WordImage], *, spelling: bool = True
+) -> dict[str, object]:
     """The share of ready-cut words read right: exactly, and by letters and digits without case."""
     if not words:
         raise DatasetError("the set has no words")
-    transcriber, exact, loose = Transcriber(Alphabet(reader.model.manifest.alphabet), None), 0, 0
+    alphabet, exact, loose = Alphabet(reader.model.manifest.alphabet), 0, 0
+    transcriber = Transcriber(alphabet)
+    speller = Speller(alphabet, reader.model.spelling if spelling else None)
     for word in words:
         image = load_first_page(word.path)
         quad = geometry.rectangle(0, 0, image.shape[1], image.shape[0])
-        text = jobs.run(reader.backend, jobs.Plan(image, transcriber.read([quad])))[0].text
+        [reading] = jobs.run(reader.backend, jobs.Plan(image, transcriber.read([quad])))
+        text = " ".join(part.text for part in speller.words(reading))
         exact += text == word.text
         loose += _letters_and_digits(text) == _letters_and_digits(word.text)
     shares = {"exact": exact / len(words), "letters_and_digits": loose / len(words)}

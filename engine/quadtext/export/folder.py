@@ -17,6 +17,9 @@ from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
 from quadtext.proposals.ranking import RANKERS
 from quadtext.reader import Reader
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.spelling import SPELLING
+from quadtext.training import spelling
 
 _TRAINED = ("detector.safetensors", "recognizer.safetensors", RANKERS)
 # The recogniser's normalisation, LSTM and direction head lose too much in int8.
@@ -29,9 +32,9 @@ _FLOAT_NODES = {
 def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
     """Export the run's checkpoints; the shipped model gives any part that the run lacks.
 
-    With `data`, the training part of its photos calibrates int8 graphs, and the validation part
-    chooses the thresholds. Without, the graphs are float only and the thresholds are the shipped
-    model's. `out` changes only once all has succeeded.
+    With `data`, its training part calibrates int8 graphs and adds to the spelling model, and the
+    validation part chooses the thresholds. Without, the graphs are float only and the rest is the
+    shipped model's. `out` changes only once all has succeeded.
     """
     if not any((run / name).is_file() for name in _TRAINED):
         raise ModelError(f"{run} has none of {', '.join(_TRAINED)}")
@@ -47,6 +50,7 @@ def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
         graphs.export_detector(detector, folder / "detector.onnx")
         graphs.export_recognizer(recognizer, folder / "recognizer.onnx")
         _add_int8_graphs(folder, sets)
+        _add_spelling(folder, Alphabet(header.alphabet), data)
         manifest = Manifest(
             alphabet=header.alphabet,
             default_boxes=detector.default_boxes,
@@ -67,6 +71,17 @@ def _add_int8_graphs(folder: Path, sets: list[list[Photo]]) -> None:
         if inputs:
             source, target = folder / f"{name}.onnx", folder / f"{name}.int8.onnx"
             quantisation.quantise(source, target, inputs, _FLOAT_NODES[name])
+
+
+def _add_spelling(folder: Path, alphabet: Alphabet, data: Sequence[Path]) -> None:
+    """The shipped spelling model would argue against any character that it has not seen."""
+    shipped = ModelFolder.open()
+    if data:
+        texts = (text for each in data for text in labelled.training_texts(each))
+        words = spelling.weighted_words(alphabet, texts)
+        spelling.count_spelling(words).save(folder / SPELLING, spelling.CREDIT)
+    elif Alphabet(shipped.manifest.alphabet).spells(alphabet.characters):
+        shutil.copyfile(shipped.file(SPELLING), folder / SPELLING)
 
 
 def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:

@@ -12,6 +12,7 @@ from quadtext.arrays import Floats
 from quadtext.errors import LexiconTooLargeError
 from quadtext.recognition import ctc
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.cases import cases_of
 
 # So many entries, the nearest by edit distance to the free reading, are scored exactly.
 _SHORTLIST = 48
@@ -34,11 +35,8 @@ class Lexicon:
     def __init__(self, text: str, alphabet: Alphabet, limit: int) -> None:
         """`text` has one entry a line. Of entries that differ in case alone, the first counts."""
         entries = _entries(text, limit)
-        lower = [c.lower() if alphabet.spells(c.lower()) else c for c in alphabet.characters]
-        self._alphabet = alphabet
-        self._folding = np.eye(len(alphabet), dtype=np.float32)[
-            [0, *alphabet.encode("".join(lower))]
-        ]
+        self._alphabet, self._cases = alphabet, cases_of(alphabet.characters)
+        lower = self._cases.small
         # An alphabet of capitals alone still spells an entry in small letters.
         spelling = {ord(c.lower()): c for c in lower if len(c.lower()) == 1}
         known = set(lower)
@@ -50,21 +48,17 @@ class Lexicon:
         }
         self._keys = sorted(self._spellings)
 
-    def match(self, crops: Sequence[Floats]) -> list[Match | None]:
-        """For each crop's (T, classes) probabilities. None where no entry fits in its frames."""
+    def match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
+        """For each crop's (T, classes) probabilities and free reading. None where no entry fits."""
         starts = range(0, len(crops), _WORDS_AT_ONCE)
         return [m for start in starts for m in self._match(crops[start : start + _WORDS_AT_ONCE])]
 
-    def _match(self, crops: Sequence[Floats]) -> list[Match | None]:
-        folded = [probs @ self._folding for probs in crops]
-        paths = [ctc.best_path(probs).labels for probs in folded]
-        readings = [self._alphabet.decode(labels) for labels in paths]
-        rivals = ctc.probabilities(folded, paths).tolist()
-        shortlists = {
-            index: [reading]
-            for index, reading in enumerate(readings)
-            if rivals[index] > 0.5 and reading in self._spellings  # No other text can be likelier.
-        }
+    def _match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
+        folded = [self._cases.folded(self._cases.parted(probs)) for probs, _ in crops]
+        small = str.maketrans(self._alphabet.characters, self._cases.small)
+        readings = [text.translate(small) for _, text in crops]
+        rivals = ctc.probabilities(folded, list(map(self._alphabet.encode, readings))).tolist()
+        shortlists = {i: [text] for i, text in enumerate(readings) if text in self._spellings}
         unsure = [index for index in range(len(crops)) if index not in shortlists]
         shortlists.update(zip(unsure, self._nearest([readings[i] for i in unsure]), strict=True))
         return [self._best(folded[i], shortlists[i], rivals[i]) for i in range(len(crops))]

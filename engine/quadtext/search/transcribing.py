@@ -27,6 +27,7 @@ class Reading:
     """One way of reading a quad, which starts at the text's own top left.
 
     probs: (T, classes). chance: Eq. 7's probability of the path's text.
+    overhang: how far the frames reach past each end of the quad, as a share of its length.
     """
 
     quad: Floats
@@ -35,6 +36,7 @@ class Reading:
     text: str
     chance: float
     upside_down: float
+    overhang: float
 
     @property
     def merit(self) -> float:
@@ -44,9 +46,9 @@ class Reading:
 
 
 class Transcriber:
-    def __init__(self, alphabet: Alphabet, allowed: Flags | None) -> None:
-        """`allowed` flags the classes that may be read."""
-        self._alphabet, self._allowed = alphabet, allowed
+    def __init__(self, alphabet: Alphabet, allowed: Flags | None = None, margin: float = 0) -> None:
+        """`allowed` flags the classes that may be read. A crop runs on for `margin` heights."""
+        self._alphabet, self._allowed, self._margin = alphabet, allowed, margin
 
     def transcribe(self, quads: Floats) -> Steps[list[Reading]]:
         """The best reading of each quad. Upright is preferred unless the words say otherwise."""
@@ -87,14 +89,17 @@ class Transcriber:
         """Read each quad the one way that its corners give."""
         readings = []
         for start in range(0, len(quads), _WORDS_A_STEP):
-            group = quads[start : start + _WORDS_A_STEP]
-            outputs: list[Frames] = yield Recognize(np.stack(group))
+            group = np.stack(quads[start : start + _WORDS_A_STEP])
+            outputs: list[Frames] = yield Recognize(geometry.lengthened(group, self._margin))
+            overhangs = [self._margin * h / max(w, 1) for w, h in geometry.sides(group).tolist()]
             probs = [self._probabilities(frames.log_probs) for frames in outputs]
             paths = [ctc.best_path(each) for each in probs]
             chances = ctc.probabilities(probs, [path.labels for path in paths]).tolist()
             for i, path in enumerate(paths):
                 text, logit = self._alphabet.decode(path.labels), outputs[i].upside_down
-                readings.append(Reading(group[i], probs[i], path, text, chances[i], logit))
+                readings.append(
+                    Reading(group[i], probs[i], path, text, chances[i], logit, overhangs[i])
+                )
         return readings
 
     def likeliest_space(self, reading: Reading) -> float:

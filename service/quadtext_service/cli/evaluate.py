@@ -29,6 +29,7 @@ def evaluate(
     every: Annotated[int, Option(help="Score only one image in so many.", min=1)] = 1,
     iou: Annotated[float, Option(help="The overlap that a match needs.", min=0, max=1)] = 0.5,
     recognize: flags.Recognize = True,
+    spelling: flags.Spelling = True,
     min_score: flags.MinScore = None,
     scales: flags.Scales = None,
     detector: flags.Detector = None,
@@ -51,6 +52,7 @@ def evaluate(
     options = flags.given(
         lexicon_mode=lexicon_mode,
         recognize=recognize,
+        spelling=spelling,
         min_score=min_score,
         scales=scales,
         detector=detector,
@@ -59,9 +61,8 @@ def evaluate(
         model=model, model_dir=model_dir, backend=backend, threads=threads
     ) as reader:
         if labelled.holds_words(data):
-            figures = sets.score_words(
-                reader, [w for w in labelled.read_words(data) if wanted(w.path)][::every]
-            )
+            words = [word for word in labelled.read_words(data) if wanted(word.path)][::every]
+            figures = sets.score_words(reader, words, spelling=spelling)
         else:
             photos = [photo for photo in labelled.read_photos(data) if wanted(photo.path)][::every]
             if protocol == "proposals":

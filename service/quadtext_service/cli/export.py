@@ -11,7 +11,7 @@ def export(
     out: Annotated[Path, Argument(help="The model folder to write.", file_okay=False)],
     data: Annotated[
         list[Path] | None,
-        Option(help="Training photos, for int8 and the thresholds. Repeatable.", exists=True),
+        Option(help="Training sets, for int8, spelling and thresholds. Repeatable.", exists=True),
     ] = None,
 ) -> None:
     """Turn a run's checkpoints into a model folder for --model-dir."""

@@ -8,7 +8,7 @@ from wordfreq import top_n_list
 
 from quadtext.recognition.alphabet import Alphabet
 
-_LANGUAGES = ("fr", "de", "es", "it", "pt", "nl", "sv", "da", "is", "fi", "ca")
+LANGUAGES = ("fr", "de", "es", "it", "pt", "nl", "sv", "da", "is", "fi", "ca")
 # '#' stands for a digit and '@' for a capital.
 _NUMBER_FORMS = """
 # ## ## ### ### #### ##### ###### ####### ######## #000# ##00 #,### ##,### #.## ##.## ###.##
@@ -29,9 +29,7 @@ class Texts:
         """`seen` holds the words of the training labels."""
         self._alphabet = alphabet
         self._english: list[str] = top_n_list("en", 80_000)
-        self._foreign: list[str] = [
-            word for code in _LANGUAGES for word in top_n_list(code, 12_000)
-        ]
+        self._foreign: list[str] = [word for code in LANGUAGES for word in top_n_list(code, 12_000)]
         self._accented = [word for word in self._foreign if not word.isascii()]
         self._seen = sorted({word.lower() for text in seen for word in text.split()})
         self._symbols = alphabet.characters.replace(" ", "")

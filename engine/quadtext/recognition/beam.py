@@ -1,0 +1,95 @@
+"""A beam search for the text that suits both a crop's frames and the spelling model."""
+
+from dataclasses import dataclass
+
+from quadtext.arrays import Floats
+from quadtext.recognition.alphabet import BLANK, Alphabet
+from quadtext.recognition.spelling import BOUNDARY, Spelling, symbols
+
+_WIDTH = 8
+# A character is tried from this probability in its frame, and a text from this share of the best.
+_FAINT, _BEHIND = 0.004, 0.002
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """A text, the frame where each character starts, and Eq. 7 times its spelling's weight."""
+
+    text: str
+    frames: tuple[int, ...]
+    weight: float
+
+
+@dataclass(slots=True)
+class _Prefix:
+    """Its weight is kept apart by whether the last frame was a blank or its last character."""
+
+    blank: float
+    inked: float
+    state: int
+    frames: tuple[int, ...]
+
+
+_Beam = dict[str, _Prefix]
+_Choice = tuple[float, str, str]
+
+
+def search(probs: Floats, alphabet: Alphabet, spelling: Spelling) -> list[Guess]:
+    """The likeliest texts for (T, classes) probabilities."""
+    beam = {"": _Prefix(1, 0, spelling.start, ())}
+    rows = zip(probs[:, BLANK].tolist(), _choices(probs, alphabet), strict=True)
+    for frame, (blank, choices) in enumerate(rows):
+        if choices:
+            beam = _best(_grown(beam, frame, blank, choices, spelling))
+        else:
+            for prefix in beam.values():
+                prefix.blank, prefix.inked = prefix.blank + prefix.inked, 0
+    return [
+        Guess(text, p.frames, (p.blank + p.inked) * spelling.step(p.state, BOUNDARY)[0])
+        for text, p in beam.items()
+    ]
+
+
+def _choices(probs: Floats, alphabet: Alphabet) -> list[list[_Choice]]:
+    """Each frame's characters that are worth a try, with their probabilities and symbols."""
+    choices: list[list[_Choice]] = [[] for _ in probs]
+    frames, indices = (probs[:, 1:] > _FAINT).nonzero()
+    chances = probs[frames, indices + 1].tolist()
+    for frame, index, chance in zip(frames.tolist(), indices.tolist(), chances, strict=True):
+        character = alphabet.characters[index]
+        choices[frame].append((chance, character, symbols(character)))
+    return choices
+
+
+def _grown(
+    beam: _Beam, frame: int, blank: float, choices: list[_Choice], spelling: Spelling
+) -> _Beam:
+    grown = {t: _Prefix((p.blank + p.inked) * blank, 0, p.state, p.frames) for t, p in beam.items()}
+    leader = next(iter(beam.values()))
+    least = (leader.blank + leader.inked) * _BEHIND
+    for text, prefix in beam.items():
+        for chance, character, symbol in choices:
+            weight = prefix.blank * chance
+            if text[-1:] == character:
+                grown[text].inked += prefix.inked * chance
+            else:
+                weight += prefix.inked * chance
+            if weight <= least:
+                continue
+            likelihood, state = spelling.step(prefix.state, symbol)
+            weight *= likelihood
+            longer = grown.get(text + character)
+            if longer is None:
+                grown[text + character] = _Prefix(0, weight, state, (*prefix.frames, frame))
+                continue
+            if weight > longer.blank + longer.inked:
+                longer.frames = (*prefix.frames, frame)
+            longer.inked += weight
+    return grown
+
+
+def _best(beam: _Beam) -> _Beam:
+    """Best first."""
+    ranked = sorted([(p.blank + p.inked, text) for text, p in beam.items()], reverse=True)
+    least = ranked[0][0] * _BEHIND
+    return {text: beam[text] for weight, text in ranked[:_WIDTH] if weight >= least}

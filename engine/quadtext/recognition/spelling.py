@@ -1,0 +1,74 @@
+"""How likely a text is to be written: character n-grams with back-off, stored as a trie."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from quadtext.arrays import Floats, Indices
+
+SPELLING = "spelling.npz"
+# It stands before and after each word.
+BOUNDARY = " "
+_ROOT = 0
+# The probability of a character that the model has never seen.
+_UNSEEN = 1e-5
+# The model's probabilities count by this power beside the recogniser's,
+_WEIGHT = 0.7
+# and each character within a word earns this factor, or the shortest text would always win.
+_BONUS = 6.5
+_DIGITS = str.maketrans("123456789", "0" * 9)
+
+
+def symbols(text: str) -> str:
+    """The text as the model sees it. It has no opinion on case, or on which digit comes next."""
+    return text.lower().translate(_DIGITS)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trie:
+    """One entry for each n-gram, sorted by length and then by text. The first is the empty one.
+
+    last: the code point of its last symbol. children: how many n-grams go on from it.
+    shorter: the index of the n-gram without its first symbol.
+    log_chance: of its last symbol, after the others.
+    log_back_off: what going to `shorter` costs, for a symbol that no child has.
+    """
+
+    last: Indices
+    children: Indices
+    shorter: Indices
+    log_chance: Floats
+    log_back_off: Floats
+
+    def save(self, path: Path, credit: str) -> None:
+        np.savez_compressed(path, credit=credit, **asdict(self))
+
+    @staticmethod
+    def load(path: Path) -> "Trie":
+        with np.load(path) as arrays:
+            return Trie(*(arrays[name] for name in Trie.__match_args__))
+
+
+class Spelling:
+    def __init__(self, trie: Trie) -> None:
+        self._last = trie.last.astype("<u4").tobytes().decode("utf-32-le")
+        # A memoryview gives single numbers several times as fast as an array.
+        self._first = np.cumsum(np.append(1, trie.children), dtype=np.int32).data
+        self._shorter = trie.shorter.astype(np.int32).data
+        bonus = np.where(trie.last == ord(BOUNDARY), 1, _BONUS)
+        self._chance = (
+            (bonus * np.exp(_WEIGHT * trie.log_chance.astype(float))).astype(np.float32).data
+        )
+        self._back_off = np.exp(_WEIGHT * trie.log_back_off.astype(np.float32)).data
+        self.start = self._last.index(BOUNDARY)
+
+    def step(self, state: int, symbol: str) -> tuple[float, int]:
+        """The symbol's weight in this state, and the state after it."""
+        first, chance = self._first, 1.0
+        while (child := self._last.find(symbol, first[state], first[state + 1])) < 0:
+            if state == _ROOT:
+                return chance * _BONUS * _UNSEEN**_WEIGHT, _ROOT
+            chance *= self._back_off[state]
+            state = self._shorter[state]
+        return chance * self._chance[child], self.start if symbol == BOUNDARY else child

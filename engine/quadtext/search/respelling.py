@@ -1,0 +1,80 @@
+"""From a reading to its words: the spelling model settles doubtful letters, and spaces part it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from quadtext import geometry
+from quadtext.recognition import beam, ctc
+from quadtext.recognition.alphabet import BLANK, Alphabet
+from quadtext.recognition.cases import cases_of
+from quadtext.recognition.spelling import Spelling
+from quadtext.search.transcribing import Reading
+
+# A reading this likely stands however it is spelt, so that clear names and codes are never changed.
+_SURE = 0.95
+# A text may be a code and no word. These are its weight, and that of each of its characters.
+_CODE, _CODE_CHARACTER = 0.08, 0.6
+
+
+class Speller:
+    def __init__(self, alphabet: Alphabet, spelling: Spelling | None) -> None:
+        self._alphabet, self._spelling = alphabet, spelling
+        self._cases = cases_of(alphabet.characters)
+
+    def words(self, reading: Reading) -> list[Reading]:
+        """None if the reading is empty, and several if the detector's quad held several."""
+        words = [self._respelt(reading, spaces=True)]
+        if " " in words[0].text:
+            words = [self._respelt(part, spaces=False) for part in _split(words[0])]
+        return [word for word in words if word.text]
+
+    def _respelt(self, reading: Reading, *, spaces: bool) -> Reading:
+        if self._spelling is None or reading.chance >= _SURE:
+            return reading
+        probs = self._cases.parted(reading.probs)
+        folded = self._cases.folded(probs)
+        if not spaces:
+            space = self._alphabet.classes[" "]
+            folded[:, BLANK], folded[:, space] = folded[:, BLANK] + folded[:, space], 0
+        guesses = {g.text: g for g in beam.search(folded, self._alphabet, self._spelling)}
+        weights = {text: guess.weight for text, guess in guesses.items()}
+        # As a code, any text is as likely as another, and the recogniser's own reading is the best.
+        as_code, plain = _CODE * _CODE_CHARACTER ** len(reading.text), reading.text.lower()
+        total = sum(weights.values()) + as_code
+        weights[plain] = weights.get(plain, 0) + as_code * reading.chance
+        best, weight = max(weights.items(), key=lambda pair: pair[1])
+        if best not in guesses:
+            return replace(reading, chance=weight / total)
+        frames = guesses[best].frames
+        text = self._cases.restored(best, frames, probs)
+        spans = zip(self._alphabet.encode(best), pairwise([*frames, len(probs)]), strict=True)
+        peaks = [max(folded[start:end, label].tolist()) for label, (start, end) in spans]
+        path = ctc.Path(self._alphabet.encode(text), list(frames), peaks)
+        return replace(reading, probs=probs, path=path, text=text, chance=weight / total)
+
+
+def _split(reading: Reading) -> Iterator[Reading]:
+    path, length = reading.path, len(reading.probs)
+    spaces = [index for index, character in enumerate(reading.text) if character == " "]
+    for before, after in pairwise([-1, *spaces, len(reading.text)]):
+        letters = slice(before + 1, after)
+        if reading.text[letters]:
+            first, last = path.frames[before + 1], path.frames[after - 1]
+            start = 0 if before < 0 else max(first - 1, path.frames[before] + 1)
+            end = length if after == len(reading.text) else path.frames[after]
+            part = ctc.Path(path.labels[letters], path.frames[letters], path.peaks[letters])
+            probs = reading.probs[start : max(end, last + 1)]
+            edges = np.array([0 if before < 0 else path.frames[before] + 1, end]) / length
+            yield replace(
+                reading,
+                quad=geometry.section(
+                    reading.quad, *(edges + reading.overhang * (2 * edges - 1)).clip(0, 1)
+                ),
+                probs=probs,
+                path=part,
+                text=reading.text[letters],
+                chance=float(ctc.probabilities([probs], [part.labels])[0]),
+            )

@@ -1,0 +1,124 @@
+"""The spelling model, the beam search, and what they do to a reading."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quadtext import geometry
+from quadtext.recognition import beam, ctc, spelling
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.spelling import Spelling, Trie
+from quadtext.search.respelling import Speller
+from quadtext.search.transcribing import Reading
+from quadtext.training.spelling import count_spelling
+from tests.support.frames import ALPHABET, frames
+
+WORDS = {
+    "garden": 900,
+    "hotel": 900,
+    "lloyd": 300,
+    "main": 500,
+    "street": 500,
+    "iphone": 90,
+    "00": 9,
+}
+TRIE = count_spelling(WORDS)
+MODEL = Spelling(TRIE)
+
+
+def weight(model, text):
+    state, product = model.start, 1.0
+    for symbol in text:
+        factor, state = model.step(state, symbol)
+        product *= factor
+    return product
+
+
+def words_of(*choices, model=MODEL, overhang=0):
+    probs = frames(*choices)
+    path = ctc.best_path(probs)
+    chance = float(ctc.probabilities([probs], [path.labels])[0])
+    quad, text = geometry.rectangle(0, 0, 100, 20), ALPHABET.decode(path.labels)
+    return Speller(ALPHABET, model).words(Reading(quad, probs, path, text, chance, -9, overhang))
+
+
+@given(st.text("gardenhotl0", max_size=9))
+def test_the_next_symbols_probabilities_add_up_to_one(start):
+    def chance(symbol):
+        factor = weight(MODEL, start + symbol) / weight(MODEL, start)
+        factor /= 1 if symbol == " " else spelling._BONUS
+        return factor ** (1 / spelling._WEIGHT) * (10 if symbol == "0" else 1)
+
+    assert sum(map(chance, set(" ".join(WORDS)))) == pytest.approx(1, abs=0.1)
+
+
+def test_a_saved_model_gives_the_same_weights(tmp_path):
+    TRIE.save(tmp_path / "model.npz", "credit")
+    loaded = Spelling(Trie.load(tmp_path / "model.npz"))
+    assert weight(loaded, "hotel ") == weight(MODEL, "hotel ") > 1000 * weight(MODEL, "hotle ")
+
+
+@given(st.integers(0, 1000))
+def test_a_wide_beam_weighs_every_text_as_eq_7_times_its_spelling(seed):
+    alphabet = Alphabet("at")
+    probs = 0.1 + 0.7 * np.random.default_rng(seed).dirichlet(np.ones(3), 3)
+    texts = ["".join(t) for n in range(4) for t in itertools.product("at", repeat=n)]
+    chances = ctc.probabilities([probs] * len(texts), [alphabet.encode(t) for t in texts])
+    expected = {t: p * weight(MODEL, t + " ") for t, p in zip(texts, chances, strict=True) if p}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(beam, "_WIDTH", 99)
+        patch.setattr(beam, "_BEHIND", 0)
+        guesses = beam.search(probs, alphabet, MODEL)
+    assert {guess.text: guess.weight for guess in guesses} == pytest.approx(expected)
+
+
+def test_a_doubtful_letter_follows_the_spelling_and_keeps_its_own_score():
+    crop = "G", {"o": 0.7, "a": 0.3}, *"rden"
+    [word], [plain] = words_of(*crop), words_of(*crop, model=None)
+    assert (word.text, plain.text) == ("Garden", "Gorden")
+    assert word.path.peaks == pytest.approx([1, 0.3, 1, 1, 1, 1])
+    assert word.chance > plain.chance == pytest.approx(0.7)
+
+
+def test_a_clear_reading_stands_however_it_is_spelt():
+    assert words_of("G", {"o": 0.97, "a": 0.03}, *"rden")[0].text == "Gorden"
+
+
+def test_a_long_code_keeps_its_text_and_its_probability():
+    [word] = words_of(*"XQ7ZK9WV", {"J": 0.8, "T": 0.2}, *"B4FQ")
+    assert (word.text, word.chance) == ("XQ7ZK9WVJB4FQ", pytest.approx(0.8, abs=0.02))
+
+
+@pytest.mark.parametrize(
+    ("crop", "text"),
+    [
+        (["H", {"o": 0.6, "O": 0.4}, *"TEL"], "HOTEL"),
+        (["h", {"o": 0.4, "O": 0.6}, *"tel"], "hotel"),
+        (["i", "P", "h", {"o": 0.6, "a": 0.4}, *"ne"], "iPhone"),
+        (["L", "l", {"o": 0.6, "a": 0.4}, *"yd"], "Lloyd"),
+    ],
+)
+def test_case_is_made_regular_only_where_it_is_in_doubt(crop, text):
+    assert [word.text for word in words_of(*crop)] == [text]
+
+
+@pytest.mark.parametrize(("overhang", "seam"), [(0, 100 * 4 / 11), (0.1, 120 * 4 / 11 - 10)])
+def test_a_faint_space_between_two_words_parts_their_quad(overhang, seam):
+    first, second = words_of(*"MAIN", {" ": 0.3}, *"STRE", {}, "E", overhang=overhang)
+    assert (first.text, second.text) == ("MAIN", "STREE")
+    assert (first.quad[0, 0], second.quad[1, 0]) == (0, 100)
+    assert first.quad[1, 0] == pytest.approx(seam)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.005, 0.05, 5]))
+def test_any_frames_give_words_with_scores_and_no_spaces(seed, evenness):
+    rows = np.random.default_rng(seed).dirichlet(np.full(len(ALPHABET), evenness), 8)
+    for word in words_of(
+        *(dict(zip(ALPHABET.characters, 0.999 * row[1:], strict=True)) for row in rows)
+    ):
+        assert word.text.split() == [word.text]
+        assert len(word.path.peaks) == len(word.text)
+        assert 0 <= word.chance <= 1
