@@ -12,3 +12,7 @@ Floats = NDArray[Any]
 """float32."""
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-logits)))

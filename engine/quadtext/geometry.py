@@ -8,7 +8,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from quadtext.arrays import Flags, Floats
+from quadtext.arrays import Flags, Floats, Pixels
 
 # Each corner's side of the centre, along the word and across it.
 CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
@@ -83,6 +83,12 @@ def enclosing(points: Floats, direction: Floats) -> Floats:
     x, y = direction / max(float(np.hypot(*direction)), 1e-6) if direction.any() else (1, 0)
     frame = np.array([[x, y], [-y, x]], np.float32)
     return np.asarray(rectangle(*bounds(points @ frame.T)) @ frame)
+
+
+def fill(cells: Pixels | Floats, quads: Floats, value: int) -> None:
+    """Paint (N, 4, 2) quads on a map, in place. They are measured in its cells."""
+    for sixteenths in ((quads - 0.5) * 16).round().astype(np.int32):
+        cv2.fillConvexPoly(cells, sixteenths, (value,), shift=4)
 
 
 def overlap(first: Floats, second: Floats) -> tuple[float, float, float]:

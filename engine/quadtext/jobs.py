@@ -43,7 +43,7 @@ class Job(Generic[T]):
     def cost(self) -> int:
         """Of the next step, in padded pixels."""
         if isinstance(self.need, Detect):
-            return self.need.canvas.height * self.need.canvas.width
+            return sum(canvas.height * canvas.width for canvas in self.need.canvases)
         if isinstance(self.need, Recognize):
             return len(self.need.quads) * _WORD_COST
         if isinstance(self.need, Rest):
@@ -95,20 +95,15 @@ def take_turn(backend: Backend, jobs: Sequence[Job[Any]]) -> None:
             spent[resting] += resting.cost
             resting.answer(None)
             continue
-        canvases = {job: job.need.canvas for job in active if isinstance(job.need, Detect)}
+        canvases = {job: job.need.canvases for job in active if isinstance(job.need, Detect)}
         words = {job: job.need.quads for job in active if isinstance(job.need, Recognize)}
-        served = list(canvases or words)
-        answers: Sequence[object]
-        with _timed(served, "detect" if canvases else "recognize"):
-            if canvases:
-                answers = backend.detect([(job.image, canvases[job]) for job in served])
-            else:
-                crops = [(job.image, quad) for job in served for quad in words[job]]
-                frames = iter(backend.recognize(crops))
-                answers = [list(islice(frames, len(words[job]))) for job in served]
-        for job, answer in list(zip(served, answers, strict=True)):
+        asked = canvases or words
+        with _timed(list(asked), "detect" if canvases else "recognize"):
+            items: list[Any] = [(job.image, item) for job in asked for item in asked[job]]
+            answers = iter(backend.detect(items) if canvases else backend.recognize(items))
+        for job in asked:
             spent[job] += job.cost
-            job.answer(answer)
+            job.answer(list(islice(answers, len(asked[job]))))
 
 
 def run(backend: Backend, plan: Plan[T]) -> T:

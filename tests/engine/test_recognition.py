@@ -1,4 +1,6 @@
 import math
+import random
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -11,6 +13,9 @@ from quadtext.recognition import ctc
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon
 from tests.support.frames import ALPHABET, frames
+
+MANY_WORDS = ["".join(random.Random(n).choices(ascii_lowercase, k=6)) for n in range(26**3)]
+LARGE = Lexicon("\n".join(MANY_WORDS), ALPHABET, 26**3)
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.lists(st.integers(1, 3), max_size=5)), max_size=4))
@@ -48,6 +53,20 @@ def test_a_lexicon_reads_the_same_however_it_was_saved(text):
 def test_a_capital_and_its_small_letter_side_by_side_stay_two_letters():
     [match] = Lexicon("loyd\nlloyd", ALPHABET, 10).match([(frames(*"Lloyd"), "Lloyd")])
     assert (match.text, match.probability) == ("lloyd", pytest.approx(1))
+
+
+@given(st.integers(0, 26**3 - 1), st.integers(0, 5))
+def test_a_misread_letter_is_put_right_from_a_large_lexicon(number, place):
+    word = MANY_WORDS[number]
+    crop = [frame for c in word for frame in (c, {})]
+    crop[2 * place] = {"7": 0.6, word[place]: 0.4}
+    [match] = LARGE.match([(frames(*crop), word[:place] + "7" + word[place + 1 :])])
+    assert match.text == word
+
+
+@pytest.mark.parametrize("text", ["", "東京"])
+def test_a_lexicon_without_a_readable_entry_matches_nothing(text):
+    assert Lexicon(text, ALPHABET, 10).match([(frames(*"cat"), "cat")]) == [None]
 
 
 def test_a_lexicon_past_its_limit_is_refused():

@@ -28,6 +28,7 @@ SHORTEST_SIDE, LONGEST_SIDE = 64, 1280
 # Pieces start on this grid, so that their heat maps line up with the page's.
 GRID = 8
 _TILE_OVERLAP = 160
+_INTERPOLATED = 0.55
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Piece:
     @property
     def averaged(self) -> bool:
         """Whether it shrinks so much that interpolation would skip pixels."""
-        return self.target[2] - self.target[0] <= 0.55 * (self.source[2] - self.source[0])
+        return self.target[2] - self.target[0] <= _INTERPOLATED * (self.source[2] - self.source[0])
 
     def to_page(self, points: Floats) -> Floats:
         (left, top, right, bottom), (x, y, x_end, y_end) = self.source, self.target
@@ -132,7 +133,11 @@ def paint(canvas: Canvas, page: Pixels) -> Pixels:
     pixels[:] = np.tile(np.array(canvas.fill, np.uint8), (canvas.width, 1))
     for piece in canvas.pieces:
         (left, top, right, bottom), (x, y, x_end, y_end) = piece.source, piece.target
-        method = cv2.INTER_AREA if piece.averaged else cv2.INTER_LINEAR
         source, size = page[top:bottom, left:right], (x_end - x, y_end - y)
-        cv2.resize(source, size, pixels[y:y_end, x:x_end], interpolation=method)
+        # OpenCV averages by exact halves some ten times as fast as by any other factor.
+        while size[0] <= _INTERPOLATED * source.shape[1] and len(source) > 1:
+            rows, columns = len(source) // 2, source.shape[1] // 2
+            even = source[: 2 * rows, : 2 * columns]
+            source = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
+        cv2.resize(source, size, pixels[y:y_end, x:x_end])
     return pixels

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from quadtext.arrays import Floats
+from quadtext.arrays import Floats, sigmoid
 from quadtext.errors import ModelError
 
 RANKERS = "rankers.json"
@@ -46,7 +46,7 @@ def scores(trees: list[Tree], features: Floats) -> Floats:
     logits = np.zeros(features.shape[1], np.float32)
     for tree in trees:
         logits += tree.logits(features)
-    return np.asarray(1 / (1 + np.exp(-logits)))
+    return sigmoid(logits)
 
 
 def without_repeats(boxes: Floats, merits: Floats) -> Floats:

@@ -8,7 +8,7 @@ from quadtext.recognition.spelling import BOUNDARY, Spelling, symbols
 
 _WIDTH = 8
 # A character is tried from this probability in its frame, and a text from this share of the best.
-_FAINT, _BEHIND = 0.004, 0.002
+_FAINT, _BEHIND = 0.006, 0.004
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +51,13 @@ def search(probs: Floats, alphabet: Alphabet, spelling: Spelling) -> list[Guess]
 
 
 def _choices(probs: Floats, alphabet: Alphabet) -> list[list[_Choice]]:
-    """Each frame's characters that are worth a try, with their probabilities and symbols."""
+    """Each frame's characters that are worth a try, likeliest first, and their symbols."""
     choices: list[list[_Choice]] = [[] for _ in probs]
     frames, indices = (probs[:, 1:] > _FAINT).nonzero()
-    chances = probs[frames, indices + 1].tolist()
-    for frame, index, chance in zip(frames.tolist(), indices.tolist(), chances, strict=True):
-        character = alphabet.characters[index]
-        choices[frame].append((chance, character, symbols(character)))
+    chances, seen_as = probs[frames, indices + 1].tolist(), symbols(alphabet.characters)
+    found = zip(chances, frames.tolist(), indices.tolist(), strict=True)
+    for chance, frame, index in sorted(found, reverse=True):
+        choices[frame].append((chance, alphabet.characters[index], seen_as[index]))
     return choices
 
 
@@ -68,16 +68,18 @@ def _grown(
     leader = next(iter(beam.values()))
     least = (leader.blank + leader.inked) * _BEHIND
     for text, prefix in beam.items():
+        whole, last = prefix.blank + prefix.inked, text[-1:]
         for chance, character, symbol in choices:
-            weight = prefix.blank * chance
-            if text[-1:] == character:
-                grown[text].inked += prefix.inked * chance
-            else:
-                weight += prefix.inked * chance
+            weight = whole * chance
             if weight <= least:
-                continue
+                break
+            if last == character:
+                grown[text].inked += prefix.inked * chance
+                weight = prefix.blank * chance
             likelihood, state = spelling.step(prefix.state, symbol)
             weight *= likelihood
+            if weight <= least:
+                continue
             longer = grown.get(text + character)
             if longer is None:
                 grown[text + character] = _Prefix(0, weight, state, (*prefix.frames, frame))

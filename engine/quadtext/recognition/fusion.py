@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quadtext.arrays import Floats
+from quadtext.arrays import Floats, sigmoid
 
 
 def logits(scores: Floats) -> Floats:
@@ -14,7 +14,7 @@ def logits(scores: Floats) -> Floats:
 
 def calibrated(scores: Floats, slope: float, shift: float) -> Floats:
     """The detector learns to give a quad's IoU. This turns it into the chance that it is right."""
-    return np.asarray(1 / (1 + np.exp(-slope * logits(scores) - shift)))
+    return sigmoid(slope * logits(scores) + shift)
 
 
 def fuse(detection: float, recognition: float) -> float:

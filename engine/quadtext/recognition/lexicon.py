@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
@@ -14,8 +15,9 @@ from quadtext.recognition import ctc
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.cases import cases_of
 
-# So many entries, the nearest by edit distance to the free reading, are scored exactly.
-_SHORTLIST = 48
+# Of the entries most like the free reading in length and letters, the nearest by edit distance are
+# scored exactly.
+_LONGLIST, _SHORTLIST = 1500, 48
 # No crop has frames enough for a longer entry.
 _LONGEST = 256
 _WORDS_AT_ONCE = 16
@@ -46,7 +48,8 @@ class Lexicon:
             for key, entry in zip(reversed(keys), reversed(entries), strict=True)
             if len(key) <= _LONGEST and known.issuperset(key)
         }
-        self._keys = sorted(self._spellings)
+        self._keys = np.array(sorted(self._spellings), object)
+        self._letters, self._lengths = _outlines(self._keys.tolist())
 
     def match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
         """For each crop's (T, classes) probabilities and free reading. None where no entry fits."""
@@ -58,17 +61,16 @@ class Lexicon:
         small = str.maketrans(self._alphabet.characters, self._cases.small)
         readings = [text.translate(small) for _, text in crops]
         rivals = ctc.probabilities(folded, list(map(self._alphabet.encode, readings))).tolist()
-        shortlists = {i: [text] for i, text in enumerate(readings) if text in self._spellings}
-        unsure = [index for index in range(len(crops)) if index not in shortlists]
-        shortlists.update(zip(unsure, self._nearest([readings[i] for i in unsure]), strict=True))
-        return [self._best(folded[i], shortlists[i], rivals[i]) for i in range(len(crops))]
+        return list(map(self._best, folded, map(self._shortlist, readings), rivals))
 
-    def _nearest(self, readings: list[str]) -> list[list[str]]:
-        if len(self._keys) <= _SHORTLIST or not readings:
-            return [self._keys] * len(readings)
-        distances = cdist(readings, self._keys, scorer=Levenshtein.distance, dtype=np.uint8)
-        nearest = np.argsort(distances, axis=1, kind="stable")[:, :_SHORTLIST]
-        return [[self._keys[index] for index in row] for row in nearest.tolist()]
+    def _shortlist(self, reading: str) -> list[str]:
+        if reading in self._spellings:
+            return [reading]
+        letters, length = _outlines([reading])
+        unlike = np.bitwise_count(self._letters ^ letters) + np.abs(self._lengths - length)
+        keys = self._keys[np.argsort(unlike, kind="stable")[:_LONGLIST]].tolist()
+        [distances] = cdist([reading], keys, scorer=Levenshtein.distance, dtype=np.int16)
+        return [keys[index] for index in np.argsort(distances, kind="stable")[:_SHORTLIST].tolist()]
 
     def _best(self, probs: Floats, keys: list[str], rival: float) -> Match | None:
         texts = [self._alphabet.encode(key) for key in keys]
@@ -78,6 +80,15 @@ class Lexicon:
         best = int(chances.argmax())
         peaks = np.minimum(probs[:, texts[best]].max(0), 1).tolist()
         return Match(self._spellings[keys[best]], float(chances[best]), rival, peaks)
+
+
+def _outlines(words: list[str]) -> tuple[NDArray[np.uint64], NDArray[np.int16]]:
+    """For each word, which is not empty: a bit for each of its characters, and its length."""
+    lengths = np.array([len(word) for word in words], np.int16)
+    codes = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    # Modulo 38, the small letters and the digits all have bits of their own.
+    bits = np.uint64(1) << codes % 38
+    return np.bitwise_or.reduceat(bits, lengths.cumsum() - lengths), lengths
 
 
 def _entries(text: str, limit: int) -> list[str]:

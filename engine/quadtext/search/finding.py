@@ -92,8 +92,7 @@ def _thickness(seen: Sweep) -> Floats:
 
 
 def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
-    for corners in ((quads * (scale / GRID) - 0.5) * 16).astype(np.int32):
-        cv2.fillConvexPoly(cells, corners, (value,), shift=4)
+    geometry.fill(cells, quads * (scale / GRID), value)
 
 
 def _unsettled(sweeps: list[Sweep], threshold: float) -> Flags:

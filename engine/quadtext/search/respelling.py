@@ -15,6 +15,8 @@ from quadtext.search.transcribing import Reading
 
 # A reading this likely stands however it is spelt, so that clear names and codes are never changed.
 _SURE = 0.95
+# Under this, the search is slow and next to never right.
+_HOPELESS = 0.002
 # A text may be a code and no word. These are its weight, and that of each of its characters.
 _CODE, _CODE_CHARACTER = 0.08, 0.6
 
@@ -32,7 +34,7 @@ class Speller:
         return [word for word in words if word.text]
 
     def _respelt(self, reading: Reading, *, spaces: bool) -> Reading:
-        if self._spelling is None or reading.chance >= _SURE:
+        if self._spelling is None or not _HOPELESS < reading.chance < _SURE:
             return reading
         probs = self._cases.parted(reading.probs)
         folded = self._cases.folded(probs)

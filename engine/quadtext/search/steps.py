@@ -14,9 +14,9 @@ from quadtext.imaging.canvases import Canvas
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Detect:
-    """Answered with the canvas's Sighting."""
+    """Answered with a list of Sightings, one for each canvas."""
 
-    canvas: Canvas
+    canvases: list[Canvas]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -14,6 +14,9 @@ from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box, Piece, lay_out
 from quadtext.search.steps import Detect, Steps
 
+# The tiles of one step can go to different cores, but other pages wait for all of them.
+_CANVASES_A_STEP = 2
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sweep:
@@ -39,8 +42,11 @@ def sweep(page: Pixels, scale: float, boxes: list[Box] | None = None) -> Steps[S
     width, height = scaled_size(page, scale)
     heat = np.zeros((math.ceil(height / GRID), math.ceil(width / GRID)), np.float32)
     words, cut = [], [np.zeros(0, bool)]
-    for canvas in lay_out([(0, 0, width, height)] if boxes is None else boxes, scale, page):
-        sighting: Sighting = yield Detect(canvas)
+    canvases = lay_out([(0, 0, width, height)] if boxes is None else boxes, scale, page)
+    sightings: list[Sighting] = []
+    for start in range(0, len(canvases), _CANVASES_A_STEP):
+        sightings += yield Detect(canvases[start : start + _CANVASES_A_STEP])
+    for canvas, sighting in zip(canvases, sightings, strict=True):
         centres = sighting.words.quads.mean(1)
         for piece in canvas.pieces:
             inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])

@@ -1,11 +1,11 @@
 """Word masks, and the heat map's loss against them."""
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from quadtext import geometry
 from quadtext.arrays import Floats
 from quadtext.imaging.canvases import GRID
 from quadtext.training.corpus import Scene
@@ -17,8 +17,7 @@ def masks(scenes: list[Scene], *, wanted: bool) -> Floats:
     height, width = scenes[0].image.shape[:2]
     maps = np.zeros((len(scenes), height // 2, width // 2), np.float32)
     for mask, scene in zip(maps, scenes, strict=True):
-        for corners in ((scene.quads[scene.wanted == wanted] / 2 - 0.5) * 16).round():
-            cv2.fillConvexPoly(mask, corners.astype(np.int32), (1,), shift=4)
+        geometry.fill(mask, scene.quads[scene.wanted == wanted] / 2, 1)
     return maps
 
 

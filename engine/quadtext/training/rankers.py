@@ -9,7 +9,7 @@ import numpy as np
 from rich.progress import track
 
 from quadtext import geometry, jobs
-from quadtext.arrays import Floats
+from quadtext.arrays import Floats, sigmoid
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.errors import DatasetError
@@ -71,7 +71,7 @@ def boost(features: Floats, targets: Floats, *, count: int, depth: int, rate: fl
     trees, logits = [Tree(questions=[], leaves=[prior])], np.full(len(targets), prior)
     rng = np.random.default_rng(0)
     for _ in range(count):
-        chances = 1 / (1 + np.exp(-logits))
+        chances = sigmoid(logits)
         slopes, curves = targets - chances, chances * (1 - chances)
         leaf, questions = np.zeros(len(targets), np.intp), []
         for level in range(depth):

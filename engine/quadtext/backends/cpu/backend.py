@@ -2,7 +2,10 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -16,6 +19,8 @@ from quadtext.imaging.canvases import Canvas, paint
 from quadtext.imaging.crops import crop_widths, rectify
 from quadtext.manifest import ModelFolder
 
+T = TypeVar("T")
+R = TypeVar("R")
 # Crops go in groups of these sizes, so that the runtime meets few shapes.
 _GROUP_SIZES = (4, 2, 1)
 
@@ -36,13 +41,14 @@ class CpuBackend:
         self._recognizer = Network(model.file("recognizer" + suffix), threads, threads)
         kind = "int8" if quantised else self._detector.float_type
         self.info = BackendInfo("cpu", device_name(), kind, threads, batch_size=2)
+        self._helpers = ThreadPoolExecutor(threads, "helper")
 
     def upload(self, page: Pixels) -> Pixels:
         return page
 
     def detect(self, canvases: Sequence[tuple[Pixels, Canvas]]) -> list[Sighting]:
         # One at a time: a batch is no faster on a core, and its activations leave the cache.
-        return [self._detect(page, canvas) for page, canvas in canvases]
+        return self._shared(lambda pair: self._detect(*pair), canvases)
 
     def _detect(self, page: Pixels, canvas: Canvas) -> Sighting:
         boxes, threshold = self._manifest.default_boxes, self._manifest.thresholds.candidate
@@ -53,19 +59,30 @@ class CpuBackend:
             )
 
     def recognize(self, words: Sequence[tuple[Pixels, Floats]]) -> list[Frames]:
-        by_width, frames = defaultdict(list), {}
+        by_width, groups = defaultdict(list), []
         if words:
             for index, width in enumerate(crop_widths(np.stack([quad for _, quad in words]))):
                 by_width[int(width)].append(index)
         for width, waiting in by_width.items():
             while waiting:
                 size = next(size for size in _GROUP_SIZES if size <= len(waiting))
-                group = [waiting.pop() for _ in range(size)]
-                crops = np.stack([rectify(*words[index], width) for index in group])
-                with self._recognizer.run(crops) as (log_probs, upside_down):
-                    for row, index in enumerate(group):
-                        frames[index] = Frames(log_probs[row].copy(), float(upside_down[row]))
+                groups.append((width, [waiting.pop() for _ in range(size)]))
+
+        def read(group: tuple[int, list[int]]) -> list[tuple[int, Frames]]:
+            width, indices = group
+            crops = np.stack([rectify(*words[index], width) for index in indices])
+            with self._recognizer.run(crops) as (log_probs, upside_down):
+                outputs = map(Frames, log_probs.copy(), upside_down.tolist())
+                return list(zip(indices, outputs, strict=True))
+
+        frames = dict(chain.from_iterable(self._shared(read, groups)))
         return [frames[index] for index in range(len(words))]
 
+    def _shared(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Idle cores take a share, so a lone page has them all and a queue one for each page."""
+        if len(items) < 2 or self.info.workers < 2:
+            return list(map(work, items))
+        return list(self._helpers.map(work, items))
+
     def close(self) -> None:
-        """OpenVINO frees a network when nothing refers to it."""
+        self._helpers.shutdown()
