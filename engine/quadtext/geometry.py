@@ -49,6 +49,12 @@ def turned(quads: Floats, quarters: int) -> Floats:
     return quads[..., (np.arange(4) + quarters) % 4, :]
 
 
+def lengthwise(quads: Floats) -> Floats:
+    """(N, 4, 2) quads, each restarted so that its first edge is a long one."""
+    width, height = sides(quads).T
+    return np.where((height > width)[:, None, None], turned(quads, 1), quads)
+
+
 def upright(quads: Floats) -> Floats:
     """(N, 4, 2) quads, each restarted at the corner from which it runs most nearly rightwards."""
     vectors = axes(quads)

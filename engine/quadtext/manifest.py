@@ -22,7 +22,8 @@ SHIPPED = Path(__file__).parent / "weights"
 
 class Thresholds(BaseModel, frozen=True):
     zoom: float = Field(1, ge=0.25, le=2, description="A factor on the automatic scales.")
-    candidate: float = Field(0.33, gt=0, lt=1, description="The detection score worth reading.")
+    candidate: float = Field(0.33, gt=0, lt=1, description="The least raw score of a quad.")
+    readable: Score = Field(0, description="The calibrated score from which a quad is read.")
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
     margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a word's crop.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
@@ -36,6 +37,8 @@ class Thresholds(BaseModel, frozen=True):
     spotting: Score = Field(0.005, description="The probability that `lexicon_mode=only` needs.")
 
 
+# What `export` starts from. The class's own defaults are for folders that lack a field.
+EXPORTED = Thresholds(candidate=0.27, readable=0.15, heat=0.3, margin=0.1, multi_scale=0.55)
 # The `fast` preset sees the page smaller, and follows up fewer faint signs of text.
 FAST = {"zoom": 0.8, "candidate": 0.4, "heat": 0.5}
 
@@ -47,8 +50,11 @@ class Manifest(BaseModel, frozen=True):
     alphabet: str = Field(min_length=1)
     default_boxes: DefaultBoxes
     crop_height: int = Field(crops.HEIGHT, ge=crops.HEIGHT, le=crops.HEIGHT)
-    calibration: tuple[float, float] = Field(
-        (1, 0), description="A slope and a shift for the detector's logits."
+    calibration: tuple[float, ...] = Field(
+        (1, 0),
+        min_length=2,
+        max_length=3,
+        description="A slope and a shift for the detector's logits, and a weight for the heat.",
     )
     thresholds: Thresholds = Thresholds()
     presets: dict[str, Thresholds] = Field({}, description="Other ways to run the same weights.")

@@ -18,7 +18,7 @@ from quadtext.jobs import Plan
 from quadtext.lines import line_quad, reading_order
 from quadtext.manifest import ModelFolder
 from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.fusion import calibrated
+from quadtext.recognition.fusion import calibrated, evidence
 from quadtext.recognition.lexicon import Lexicon
 from quadtext.schema import Limits, Options, Page, Result
 from quadtext.search import proposing
@@ -125,11 +125,13 @@ class ReadingTask:
 
     def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found, heat = yield from find(pixels, self._thresholds, self._options.scales)
-        calibration = self._model.manifest.calibration
+        terms = evidence(found.scores, heat.along(found.quads))
+        scores = calibrated(terms, self._model.manifest.calibration)
         if not self._options.recognize:
-            return _unread(found.quads, calibrated(found.scores, *calibration))
-        readings, scores = yield from read_completed(found, heat, self._transcriber)
-        return self._worded(readings, calibrated(scores, *calibration))
+            return _unread(found.quads, scores)
+        worthy = scores >= self._thresholds.readable
+        readings = yield from read_completed(found.take(worthy), heat, self._transcriber)
+        return self._worded(list(readings.values()), scores[worthy][list(readings)])
 
     def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)

@@ -48,7 +48,7 @@ def words_of(*choices, model=MODEL, overhang=0):
 @given(st.text("gardenhotl0", max_size=9))
 def test_the_next_symbols_probabilities_add_up_to_one(start):
     def chance(symbol):
-        factor = weight(MODEL, start + symbol) / weight(MODEL, start)
+        factor = weight(MODEL, start + symbol) / weight(MODEL, start) - spelling._LEAST
         factor /= 1 if symbol == " " else spelling._BONUS
         return factor ** (1 / spelling._WEIGHT) * (10 if symbol == "0" else 1)
 
@@ -58,7 +58,7 @@ def test_the_next_symbols_probabilities_add_up_to_one(start):
 def test_a_saved_model_gives_the_same_weights(tmp_path):
     TRIE.save(tmp_path / "model.npz", "credit")
     loaded = Spelling(Trie.load(tmp_path / "model.npz"))
-    assert weight(loaded, "hotel ") == weight(MODEL, "hotel ") > 1000 * weight(MODEL, "hotle ")
+    assert weight(loaded, "hotel ") == weight(MODEL, "hotel ") > 100 * weight(MODEL, "hotle ")
 
 
 @given(st.integers(0, 1000))
@@ -85,6 +85,11 @@ def test_a_doubtful_letter_follows_the_spelling_and_keeps_its_own_score():
 
 def test_a_clear_reading_stands_however_it_is_spelt():
     assert words_of("G", {"o": 0.97, "a": 0.03}, *"rden")[0].text == "Gorden"
+
+
+def test_a_clear_character_stays_when_another_is_in_doubt():
+    crop = *"garden", {"-": 0.999}, *"hotel", {"-": 0.99}, "m", {"a": 0.8, "o": 0.2}, *"in"
+    assert [word.text for word in words_of(*crop)] == ["garden-hotel-main"]
 
 
 def test_a_long_code_keeps_its_text_and_its_probability():

@@ -6,11 +6,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 
 # Means are taken over a smooth copy of the map with cells of this side, or fewer on a large page.
 _FINE_CELL = 2
 _MOST_FINE_CELLS = 4_000_000
+# Where a word is sampled, in shares of its length from its centre.
+_PLACES = np.array([-0.3, -0.1, 0.1, 0.3])
 
 
 class HeatMap:
@@ -36,6 +39,11 @@ class HeatMap:
             padded[r, column] * (1 - x) + padded[r, column + 1] * x for r in (row, row + 1)
         )
         return np.asarray(upper * (1 - y) + lower * y)
+
+    def along(self, quads: Floats) -> Floats:
+        """The mean heat down the middle of each of (N, 4, 2) quads."""
+        steps = geometry.axes(geometry.lengthwise(quads))[:, :1] * _PLACES[:, None]
+        return np.asarray(self.at(quads.mean(1, keepdims=True) + steps).mean(1))
 
     @cached_property
     def _padded(self) -> Floats:

@@ -6,34 +6,40 @@ from typing import Any
 
 import numpy as np
 
+from quadtext import jobs
 from quadtext.datasets.labels import Photo
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.protocols import Protocol
-from quadtext.evaluation.sets import counts_by_threshold, read_all
+from quadtext.evaluation.sets import counts_by_threshold, read_all, shown
+from quadtext.imaging.decoding import load_first_page
 from quadtext.manifest import Thresholds
 from quadtext.reader import Reader
-from quadtext.recognition.fusion import calibrated, logits
+from quadtext.recognition.fusion import calibrated, evidence
+from quadtext.search.finding import find
 
 _CANDIDATES = np.arange(0.2, 0.8, 0.02).round(2).tolist()
 
 
-def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, float]:
-    """Logistic regression of whether a quad is right on its logit. The reader must have none."""
-    scores, right = [], []
-    for photo, words in read_all(reader, photos, lambda _: {"min_score": 0, "recognize": False}):
-        pairs, counted = icdar2015.match(*Protocol().shapes(photo.labels, words))
-        scores += [words[index].score for index in counted]
+def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...]:
+    """Logistic regression of whether a quad is right on its logit and its heat."""
+    terms, right = [], []
+    for photo in shown(photos, len(photos)):
+        page = load_first_page(photo.path)
+        steps = find(page, reader.model.manifest.thresholds, None)
+        found, heat = jobs.run(reader.backend, jobs.Plan(page, steps))
+        pairs, counted = icdar2015.match(photo.labels, list(found.quads))
+        terms.append(evidence(found.scores, heat.along(found.quads))[counted])
         right += [index in pairs.values() for index in counted]
-    inputs = np.column_stack([logits(np.array(scores)), np.ones(len(scores))])
+    inputs = np.concatenate(terms)
     # A pull towards no change keeps a small or one-sided set from giving extreme values.
-    weights = plain = np.array([1.0, 0.0])
+    weights = plain = np.array([1.0, 0.0, 0.0])
     for _ in range(20):
-        chances = calibrated(np.array(scores), *weights)
+        chances = calibrated(inputs, weights.tolist())
         slope = inputs.T @ (np.array(right) - chances) + plain - weights
         weights = weights + np.linalg.solve(
-            inputs.T * (chances * (1 - chances)) @ inputs + np.eye(2), slope
+            inputs.T * (chances * (1 - chances)) @ inputs + np.eye(3), slope
         )
-    return round(float(weights[0]), 2), round(float(weights[1]), 2)
+    return tuple(weights.round(2).tolist())
 
 
 def choose_thresholds(reader: Reader, photos: Sequence[Photo]) -> Thresholds:

@@ -11,7 +11,7 @@ from quadtext.datasets.labels import Photo
 from quadtext.errors import ModelError
 from quadtext.evaluation.thresholds import choose_thresholds, fit_calibration
 from quadtext.export import graphs, quantisation
-from quadtext.manifest import FAST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
+from quadtext.manifest import EXPORTED, FAST, SHIPPED, Manifest, ModelFolder, digest, write_manifest
 from quadtext.models import checkpoints
 from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
@@ -54,6 +54,7 @@ def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
         manifest = Manifest(
             alphabet=header.alphabet,
             default_boxes=detector.default_boxes,
+            thresholds=EXPORTED,
             sha256={path.name: digest(path) for path in sorted(folder.iterdir())},
         )
         write_manifest(folder, manifest)

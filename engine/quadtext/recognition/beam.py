@@ -7,7 +7,7 @@ from quadtext.recognition.alphabet import BLANK, Alphabet
 from quadtext.recognition.spelling import BOUNDARY, Spelling, symbols
 
 _WIDTH = 8
-# A character is tried from this probability in its frame, and a text from this share of the best.
+# A class is tried from this probability in its frame, and a text from this share of the best.
 _FAINT, _BEHIND = 0.006, 0.004
 
 
@@ -40,7 +40,7 @@ def search(probs: Floats, alphabet: Alphabet, spelling: Spelling) -> list[Guess]
     rows = zip(probs[:, BLANK].tolist(), _choices(probs, alphabet), strict=True)
     for frame, (blank, choices) in enumerate(rows):
         if choices:
-            beam = _best(_grown(beam, frame, blank, choices, spelling))
+            beam = _best(_grown(beam, frame, blank * (blank > _FAINT), choices, spelling))
         else:
             for prefix in beam.values():
                 prefix.blank, prefix.inked = prefix.blank + prefix.inked, 0
@@ -78,8 +78,6 @@ def _grown(
                 weight = prefix.blank * chance
             likelihood, state = spelling.step(prefix.state, symbol)
             weight *= likelihood
-            if weight <= least:
-                continue
             longer = grown.get(text + character)
             if longer is None:
                 grown[text + character] = _Prefix(0, weight, state, (*prefix.frames, frame))

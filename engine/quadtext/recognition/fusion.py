@@ -1,6 +1,7 @@
 """One score from the detector's and the recogniser's."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,9 +13,14 @@ def logits(scores: Floats) -> Floats:
     return np.asarray(np.log(scores / (1 - scores)))
 
 
-def calibrated(scores: Floats, slope: float, shift: float) -> Floats:
+def evidence(scores: Floats, heats: Floats) -> Floats:
+    """(N, 3) terms for a calibration's weights, from quads' scores and the heat inside them."""
+    return np.column_stack([logits(scores), np.ones(len(scores)), heats])
+
+
+def calibrated(terms: Floats, weights: Sequence[float]) -> Floats:
     """The detector learns to give a quad's IoU. This turns it into the chance that it is right."""
-    return sigmoid(slope * logits(scores) + shift)
+    return sigmoid(terms[:, : len(weights)] @ weights)
 
 
 def fuse(detection: float, recognition: float) -> float:

@@ -11,12 +11,12 @@ SPELLING = "spelling.npz"
 # It stands before and after each word.
 BOUNDARY = " "
 _ROOT = 0
-# The probability of a character that the model has never seen.
-_UNSEEN = 1e-5
 # The model's probabilities count by this power beside the recogniser's,
 _WEIGHT = 0.7
 # and each character within a word earns this factor, or the shortest text would always win.
 _BONUS = 6.5
+# Any character has this weight besides, so that no spelling overrules what is plain to see.
+_LEAST = 0.005
 _DIGITS = str.maketrans("123456789", "0" * 9)
 
 
@@ -68,7 +68,7 @@ class Spelling:
         first, chance = self._first, 1.0
         while (child := self._last.find(symbol, first[state], first[state + 1])) < 0:
             if state == _ROOT:
-                return chance * _BONUS * _UNSEEN**_WEIGHT, _ROOT
+                return _LEAST, _ROOT
             chance *= self._back_off[state]
             state = self._shorter[state]
-        return chance * self._chance[child], self.start if symbol == BOUNDARY else child
+        return chance * self._chance[child] + _LEAST, self.start if symbol == BOUNDARY else child

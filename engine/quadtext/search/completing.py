@@ -8,9 +8,10 @@ to it, so the recogniser has the last say.
 from dataclasses import dataclass
 
 import numpy as np
+from rapidfuzz.fuzz import partial_ratio
 
 from quadtext import geometry
-from quadtext.arrays import Floats
+from quadtext.arrays import Flags, Floats
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.search.steps import Steps
@@ -22,6 +23,10 @@ _STEP, _REACH, _LEAST = 0.15, 30, 0.15
 _SHARE, _DIP, _COLD = 0.6, 0.08, 0.35
 # A word with this score is not run into by another, unless the two overlap already.
 _FIRM = 0.6
+# A word is worth completing from this mean probability of a character.
+_LEGIBLE = 0.6
+# The share of its area that a piece of a word has in common with the whole.
+_PIECE = 0.4
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
 _CONVINCING, _NO_SPACE = 0.9, 0.02
 
@@ -36,20 +41,33 @@ class _Completion:
 
 def read_completed(
     words: Detections, heat: HeatMap, transcriber: Transcriber
-) -> Steps[tuple[list[Reading], Floats]]:
-    """Readings and detection scores. A longer quad that reads as one word replaces its parts."""
-    longer = _completions(words, heat)
-    quads = np.concatenate([words.quads, *(each.quad[None] for each in longer)])
-    readings = yield from transcriber.transcribe(quads)
-    kept = dict(enumerate(readings[: len(words)]))
-    for completion, whole in zip(longer, readings[len(words) :], strict=True):
+) -> Steps[dict[int, Reading]]:
+    """Readings, by word index. A longer quad that reads as one word replaces its parts."""
+    readings = yield from transcriber.transcribe(words.quads)
+    longer = _completions(words, heat, np.array([r.merit > _LEGIBLE for r in readings], bool))
+    quads = np.array([each.quad for each in longer], np.float32).reshape(-1, 4, 2)
+    wholes, kept = (yield from transcriber.transcribe(quads)), dict(enumerate(readings))
+    for completion, whole in zip(longer, wholes, strict=True):
         parts = [readings[index] for index in completion.parts]
         untouched = all(index in kept for index in completion.parts)
         if untouched and _is_better(whole, parts, transcriber.likeliest_space(whole)):
             for index in completion.parts:
                 del kept[index]
             kept[completion.parts[0]] = whole
-    return list(kept.values()), words.scores[list(kept)]
+    return _without_pieces(kept)
+
+
+def _without_pieces(readings: dict[int, Reading]) -> dict[int, Reading]:
+    """Drop each reading that lies over a longer one, and repeats some of its letters."""
+    items, pieces = list(readings.items()), set()
+    quads = np.array([reading.quad for _, reading in items], np.float32).reshape(-1, 4, 2)
+    for pair in geometry.touching_pairs(quads):
+        (index, short), (_, long) = sorted((items[i] for i in pair), key=lambda i: len(i[1].text))
+        if long.merit > _LEGIBLE and partial_ratio(short.text.lower(), long.text.lower()) > 60:
+            area, _, shared = geometry.overlap(short.quad, long.quad)
+            if shared > _PIECE * area:
+                pieces.add(index)
+    return {index: reading for index, reading in items if index not in pieces}
 
 
 def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
@@ -61,17 +79,15 @@ def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
     return whole.merit > _CONVINCING and space < _NO_SPACE and len(whole.text) > longest
 
 
-def _completions(words: Detections, heat: HeatMap) -> list[_Completion]:
-    width, height = geometry.sides(words.quads).T
-    quads = np.where((height > width)[:, None, None], geometry.turned(words.quads, 1), words.quads)
+def _completions(words: Detections, heat: HeatMap, legible: Flags) -> list[_Completion]:
+    quads = geometry.lengthwise(words.quads)
     along, sides, centres = geometry.axes(quads)[:, 0], geometry.sides(quads), quads.mean(1)
     beyond = 0.5 + _LEAST * sides[:, 1] / sides[:, 0]
-    places = np.column_stack([-beyond, beyond, np.tile([-0.25, 0, 0.25], (len(quads), 1))])
-    heats = heat.at(centres[:, None] + places[..., None] * along[:, None])
-    levels = np.maximum(_SHARE * heats[:, 2:].mean(1), _COLD)
-    open_ended = (heats[:, :2].max(1) > levels) & (sides[:, 0] > 1.2 * sides[:, 1])
+    ends = heat.at(centres[:, None] + np.outer(beyond, [-1, 1])[..., None] * along[:, None])
+    levels = np.maximum(_SHARE * heat.along(quads), _COLD)
+    open_ended = (ends.max(1) > levels) & (sides[:, 0] > 1.2 * sides[:, 1])
     completions, absorbed = [], set[int]()
-    for index in np.flatnonzero(open_ended).tolist():
+    for index in np.flatnonzero(open_ended & legible).tolist():
         if index in absorbed:
             continue
         near = _in_line(quads[index], centres)

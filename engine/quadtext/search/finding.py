@@ -5,6 +5,7 @@ where smaller ones may be. Only those places are seen again at twice the scale, 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box
 from quadtext.manifest import Thresholds
-from quadtext.search.merging import merge
+from quadtext.search.merging import merge, seconded
 from quadtext.search.steps import Steps
 from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
 
@@ -63,13 +64,15 @@ def find(
     page: Pixels, thresholds: Thresholds, scales: Sequence[float] | None
 ) -> Steps[tuple[Detections, HeatMap]]:
     """With `scales`, the whole page is seen at each of them instead."""
-    sweeps = []
-    if scales:
-        for scale in sorted(set(scales)):
-            sweeps.append((yield from sweep(page, scale)))  # noqa: PERF401
-    else:
+    if not scales:
         sweeps = yield from search(page, thresholds)
-    return merged(sweeps), combined_heat(sweeps)
+        return merged(sweeps), combined_heat(sweeps)
+    sweeps = []
+    for scale in sorted(set(scales)):
+        sweeps.append((yield from sweep(page, scale)))
+    views = seconded([seen.words for seen in sweeps])
+    agreed = [replace(seen, words=words) for seen, words in zip(sweeps, views, strict=True)]
+    return merged(agreed), combined_heat(sweeps)
 
 
 def merged(sweeps: list[Sweep]) -> Detections:

@@ -8,6 +8,9 @@ from quadtext.detection.nms import Detections, cascaded_nms
 
 # A word with this share of its area inside a better one is a fragment of it.
 _CONTAINED = 0.7
+# Two scales see the same word from this IoU. The other's score counts by this share, and where no
+# other sees the word, it is taken to be this.
+_SAME_IOU, _SECOND, _UNSEEN = 0.5, 0.45, 0.22
 
 
 def merge(words: Detections, cut: Flags) -> Detections:
@@ -17,6 +20,22 @@ def merge(words: Detections, cut: Flags) -> Detections:
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
     words = words.take(geometry.survivors(words.quads, _is_fragment))
     return words.take(np.argsort(-words.scores, kind="stable"))
+
+
+def seconded(views: list[Detections]) -> list[Detections]:
+    """Each scale's words, with their scores moved towards the best that another scale gives them.
+
+    Every scale adds false words and fragments of its own, but true words are found again.
+    """
+    if len(views) < 2:
+        return views
+    words, counts = Detections.joined(views), [len(view) for view in views]
+    source, others = np.repeat(range(len(views)), counts), np.full(len(words), _UNSEEN, np.float32)
+    for pair in geometry.touching_pairs(words.quads):
+        if source[pair[0]] != source[pair[1]] and geometry.iou(*words.quads[pair]) > _SAME_IOU:
+            others[pair] = np.maximum(others[pair], words.scores[pair[::-1]])
+    scores = np.split(words.scores + _SECOND * (others - words.scores), np.cumsum(counts)[:-1])
+    return [Detections(view.quads, each) for view, each in zip(views, scores, strict=True)]
 
 
 def _is_fragment(better: Floats, other: Floats) -> bool:
