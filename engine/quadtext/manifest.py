@@ -29,18 +29,20 @@ class Thresholds(BaseModel, frozen=True):
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     multi_scale: Score = Field(0.7, description="The same with several `scales`, which find more.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
-    lexicon: Score = Field(0.2, description="`min_score` for a word taken from a lexicon.")
+    lexicon: Score = Field(0.2, description="`min_score` for a word of a short lexicon.")
     proposal: Score = Field(0.4, description="`min_score` with `detector=proposals`.")
     preference: Score = Field(
-        0.01, description="The share of the free reading's probability that a lexicon word needs."
+        0.01, description="The share of the free reading's odds that a short lexicon's word needs."
     )
     spotting: Score = Field(0.005, description="The probability that `lexicon_mode=only` needs.")
 
 
 # What `export` starts from. The class's own defaults are for folders that lack a field.
-EXPORTED = Thresholds(candidate=0.27, readable=0.15, heat=0.3, margin=0.1, multi_scale=0.55)
+EXPORTED = Thresholds(
+    candidate=0.27, readable=0.15, heat=0.3, margin=0.1, multi_scale=0.55, preference=1e-4
+)
 # The `fast` preset sees the page smaller, and follows up fewer faint signs of text.
-FAST = {"zoom": 0.8, "candidate": 0.4, "heat": 0.5}
+FAST = {"zoom": 0.8, "candidate": 0.33, "readable": 0.45, "heat": 0.65, "margin": 0.0}
 
 
 class Manifest(BaseModel, frozen=True):

@@ -119,7 +119,8 @@ class ReadingTask:
             if word.text is None:
                 several = len(set(self._options.scales or [])) > 1
                 return self._thresholds.multi_scale if several else self._thresholds.detection
-            return self._thresholds.lexicon if word.listed else free
+            trust = self._lexicon.trust if self._lexicon and word.listed else 0
+            return free + trust * (self._thresholds.lexicon - free)
 
         return [word for word in words if round(word.score, 4) >= least(word)]
 

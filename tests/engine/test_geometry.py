@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from quadtext import geometry
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
-from quadtext.detection.nms import cascaded_nms
+from quadtext.detection.nms import Detections, cascaded_nms
 from quadtext.imaging import canvases
+from quadtext.imaging.canvases import lay_out, paint
 from quadtext.lines import reading_order
 from quadtext.models import offsets
+from quadtext.search.merging import seconded
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
 seeds = st.integers(0, 2**31)
@@ -91,3 +93,28 @@ def test_columns_of_prose_are_read_one_after_the_other():
     places = [(500 * c + 110 * w, 40 * r) for c in range(2) for r in range(4) for w in range(3)]
     quads = np.stack([geometry.rectangle(x, y, x + 95, y + 25) for x, y in places])
     assert reading_order(quads) == np.arange(24).reshape(8, 3).tolist()
+
+
+def test_lengthening_adds_to_the_ends_alone():
+    longer = geometry.lengthened(geometry.rectangle(0, 0, 100, 20)[None], 0.25)
+    np.testing.assert_allclose(longer[0], geometry.rectangle(-5, 0, 105, 20), atol=1e-4)
+
+
+def test_a_word_that_two_scales_see_outscores_one_that_a_single_scale_likes_more():
+    word, fragment = geometry.rectangle(0, 0, 100, 20), geometry.rectangle(0, 0, 30, 20)
+    coarse = Detections(word[None], np.array([0.6], np.float32))
+    fine = Detections(np.stack([word + 1, fragment]), np.array([0.6, 0.7], np.float32))
+    first, second = seconded([coarse, fine])
+    assert first.scores[0] == second.scores[0] == pytest.approx(0.6)
+    assert second.scores[1] < 0.55
+
+
+@pytest.mark.parametrize("scale", [0.5, 0.4, 1 / 6, 0.07])
+def test_shrinking_keeps_a_lines_place_and_its_ink(scale):
+    page = np.zeros((901, 1203, 3), np.uint8)
+    page[:, 700:703] = 255
+    width, height = int(1203 * scale), int(901 * scale)
+    [canvas] = lay_out([(0, 0, width, height)], scale, page)
+    row = paint(canvas, page)[5, :width, 0].astype(float)
+    assert np.average(np.arange(width) + 0.5, weights=row) == pytest.approx(701.5 * scale, abs=1)
+    assert row.sum() == pytest.approx(3 * 255 * scale, rel=0.7)

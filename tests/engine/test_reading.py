@@ -104,6 +104,17 @@ def test_a_model_folder_that_cannot_be_trusted_is_refused(tmp_path, change, mess
         Reader(tmp_path / "model", "cpu")
 
 
+def test_a_folder_with_only_the_first_releases_fields_and_files_reads(tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model", ignore=shutil.ignore_patterns("*.npz"))
+    fields = json.loads((folder / "manifest.json").read_bytes())
+    fields["sha256"] = {name: v for name, v in fields["sha256"].items() if (folder / name).exists()}
+    first = {"zoom": 1, "candidate": 0.33, "heat": 0.25, "detection": 0.4, "multi_scale": 0.7}
+    first |= {"fused": 0.4, "lexicon": 0.2, "proposal": 0.4, "preference": 0.01, "spotting": 0.005}
+    fields |= {"format_version": 1, "calibration": [3.79, 1.52], "thresholds": first, "presets": {}}
+    (folder / "manifest.json").write_text(json.dumps(fields))
+    assert_reads(Reader(folder).read(SIGN).words)
+
+
 def test_the_self_check_fails_a_back_end_that_reads_wrongly():
     reader = Reader(backend="cpu")
     reader.backend.upload = lambda page: page[::-1].copy()

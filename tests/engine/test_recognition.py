@@ -9,9 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quadtext.errors import LexiconTooLargeError
+from quadtext.manifest import EXPORTED
 from quadtext.recognition import ctc
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon
+from quadtext.schema import Options
+from quadtext.search.transcribing import Reading
+from quadtext.search.wording import to_words
 from tests.support.frames import ALPHABET, frames
 
 MANY_WORDS = ["".join(random.Random(n).choices(ascii_lowercase, k=6)) for n in range(26**3)]
@@ -72,3 +76,16 @@ def test_a_lexicon_without_a_readable_entry_matches_nothing(text):
 def test_a_lexicon_past_its_limit_is_refused():
     with pytest.raises(LexiconTooLargeError, match="3 words"):
         Lexicon("a\nb\nc\nd", ALPHABET, 3)
+
+
+@pytest.mark.parametrize(
+    ("doubt", "others", "text"), [(0.2, 0, "motel"), (0.0005, 0, "hotel"), (0.2, 90_000, "hotel")]
+)
+def test_a_short_lexicon_overrules_a_doubtful_reading_and_a_dictionary_does_not(
+    doubt, others, text
+):
+    probs = frames({"h": 1 - doubt, "m": doubt / 10}, *"otel")
+    reading = Reading(np.zeros((4, 2)), probs, ctc.best_path(probs), "hotel", 1 - doubt, -9, 0)
+    lexicon = Lexicon("\n".join(["motel", *map(str, range(others))]), ALPHABET, 100_000)
+    [word] = to_words([(reading, 0.9)], Options(), lexicon, EXPORTED)
+    assert word.text == text

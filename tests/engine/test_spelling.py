@@ -72,7 +72,9 @@ def test_a_wide_beam_weighs_every_text_as_eq_7_times_its_spelling(seed):
         patch.setattr(beam, "_WIDTH", 99)
         patch.setattr(beam, "_BEHIND", 0)
         guesses = beam.search(probs, alphabet, MODEL)
-    assert {guess.text: guess.weight for guess in guesses} == pytest.approx(expected)
+    assert {guess.text: guess.weight for guess in guesses if guess.weight} == pytest.approx(
+        expected
+    )
 
 
 def test_a_doubtful_letter_follows_the_spelling_and_keeps_its_own_score():

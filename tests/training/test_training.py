@@ -7,15 +7,18 @@ import pytest
 import torch
 
 from quadtext import geometry
+from quadtext.datasets import labelled
 from quadtext.errors import ModelError
 from quadtext.export.folder import export_folder
 from quadtext.export.graphs import ServedDetector, check_parity
+from quadtext.imaging.crops import rectify
 from quadtext.manifest import SHIPPED, ModelFolder
 from quadtext.models import checkpoints
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
+from quadtext.recognition.spelling import SPELLING
 from quadtext.training import launch
-from quadtext.training.corpus import Scene, load_corpus
+from quadtext.training.corpus import RealWord, Scene, Source, load_corpus
 from quadtext.training.detector_loss import quad_fit
 from quadtext.training.loop import Schedule
 from quadtext.training.optimisers import Optimiser
@@ -23,6 +26,7 @@ from quadtext.training.scene_samples import SceneSampler, clipped
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
+from quadtext.training.word_samples import neighbours
 from tests.support.pictures import assert_reads, labelled_set, saved, sign
 
 
@@ -53,6 +57,7 @@ def test_fine_tuning_with_a_new_alphabet_resumes_exports_and_reads(tmp_path, fon
     manifest = export_folder(run, tmp_path / "model")
 
     assert "ł" in manifest.alphabet
+    assert SPELLING not in manifest.sha256
     assert_reads(Reader(tmp_path / "model").read(saved(sign())).words)
 
 
@@ -70,6 +75,33 @@ def test_validation_images_are_never_trained_on(tmp_path):
     )
     assert len(training | held_out) == 30 == len(training) + len(held_out)
     assert 0 < len(held_out) < len(training)
+    assert len(labelled.training_texts(data)) == len(training)
+
+
+def test_only_words_that_follow_closely_on_a_line_are_paired():
+    image = np.zeros((99, 400, 3), np.uint8)
+    places = {"ONE": (0, 0), "TWO": (68, 1), "BELOW": (136, 22), "FAR": (300, 0)}
+    words = [
+        RealWord(image, geometry.rectangle(x, y, x + 60, y + 20), t) for t, (x, y) in places.items()
+    ]
+    [pair] = neighbours(Source("set", words=words))
+    assert (pair.text, geometry.bounds(pair.quad).tolist()) == ("ONE TWO", [0, 0, 128, 21])
+
+
+def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts):
+    corpus = load_corpus([labelled_set(tmp_path, 6)], held_out=None)
+    sampler, rng = (
+        SceneSampler(corpus, SignWriter(FontLibrary([fonts]), Texts(Alphabet()))),
+        random.Random(0),
+    )
+    scenes = [sampler._mosaic(rng, 256, 512) for _ in range(10)]
+    contrasts = [
+        np.ptp(rectify(scene.image, geometry.grown(quad, -0.2), 96)[..., 0])
+        for scene in scenes
+        for quad in scene.quads[scene.wanted]
+    ]
+    assert len(contrasts) > 30
+    assert min(contrasts) > 40
 
 
 def test_a_hidden_layer_steps_as_under_pytorchs_muon():

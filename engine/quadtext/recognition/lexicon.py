@@ -25,12 +25,16 @@ _WORDS_AT_ONCE = 16
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`probability` is that of the entry; `rival` that of the free reading, case ignored too."""
+    """`probability` is that of the entry; `rival` that of the free reading, case ignored too.
+
+    `agrees` says that the two are the same text.
+    """
 
     text: str
     probability: float
     rival: float
     peaks: list[float]
+    agrees: bool
 
 
 class Lexicon:
@@ -50,6 +54,8 @@ class Lexicon:
         }
         self._keys = np.array(sorted(self._spellings), object)
         self._letters, self._lengths = _outlines(self._keys.tolist())
+        # How much it says that a text is listed: all for a short list, and little for a dictionary.
+        self.trust = float(np.interp(np.log10(len(self._keys) + 1), [3, 5], [1, 0]))
 
     def match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
         """For each crop's (T, classes) probabilities and free reading. None where no entry fits."""
@@ -61,7 +67,7 @@ class Lexicon:
         small = str.maketrans(self._alphabet.characters, self._cases.small)
         readings = [text.translate(small) for _, text in crops]
         rivals = ctc.probabilities(folded, list(map(self._alphabet.encode, readings))).tolist()
-        return list(map(self._best, folded, map(self._shortlist, readings), rivals))
+        return list(map(self._best, folded, readings, rivals))
 
     def _shortlist(self, reading: str) -> list[str]:
         if reading in self._spellings:
@@ -72,14 +78,17 @@ class Lexicon:
         [distances] = cdist([reading], keys, scorer=Levenshtein.distance, dtype=np.int16)
         return [keys[index] for index in np.argsort(distances, kind="stable")[:_SHORTLIST].tolist()]
 
-    def _best(self, probs: Floats, keys: list[str], rival: float) -> Match | None:
+    def _best(self, probs: Floats, reading: str, rival: float) -> Match | None:
+        keys = self._shortlist(reading)
         texts = [self._alphabet.encode(key) for key in keys]
         chances = ctc.probabilities([probs] * len(texts), texts)
         if not chances.any():
             return None
         best = int(chances.argmax())
         peaks = np.minimum(probs[:, texts[best]].max(0), 1).tolist()
-        return Match(self._spellings[keys[best]], float(chances[best]), rival, peaks)
+        return Match(
+            self._spellings[keys[best]], float(chances[best]), rival, peaks, keys[best] == reading
+        )
 
 
 def _outlines(words: list[str]) -> tuple[NDArray[np.uint64], NDArray[np.int16]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from quadtext.arrays import Floats
 from quadtext.manifest import Thresholds
 from quadtext.recognition.fusion import fuse
-from quadtext.recognition.lexicon import Lexicon
+from quadtext.recognition.lexicon import Lexicon, Match
 from quadtext.schema import Options
 from quadtext.search.transcribing import Reading
 
@@ -45,11 +45,22 @@ def to_words(
     for word, match in zip(
         words, lexicon.match([(part.probs, part.text) for part, _ in parts]), strict=True
     ):
-        if match and match.probability >= (
-            thresholds.spotting if only else thresholds.preference * match.rival
+        if match and _is_taken(
+            match, only, thresholds.spotting, thresholds.preference**lexicon.trust
         ):
-            text, chance, peaks = match.text, match.probability, tuple(match.peaks)
-            kept.append(FoundWord(word.quad, word.detection, text, chance, peaks, listed=True))
+            # Being listed never makes a reading less sure than it was.
+            chance = max(match.probability, (word.recognition or 0) * match.agrees)
+            peaks = tuple(match.peaks)
+            kept.append(
+                FoundWord(word.quad, word.detection, match.text, chance, peaks, listed=True)
+            )
         elif not only:
             kept.append(word)
     return kept
+
+
+def _is_taken(match: Match, only: bool, spotting: float, preference: float) -> bool:
+    """The free reading counts by its odds, so one that is plain to see yields to no entry."""
+    if only:
+        return match.probability >= spotting
+    return match.agrees or match.probability * (1 - match.rival) >= preference * match.rival
