@@ -24,6 +24,9 @@ class Thresholds(BaseModel, frozen=True):
     zoom: float = Field(1, ge=0.25, le=2, description="A factor on the automatic scales.")
     candidate: float = Field(0.33, gt=0, lt=1, description="The least raw score of a quad.")
     readable: Score = Field(0, description="The calibrated score from which a quad is read.")
+    completion: Score = Field(
+        0.6, description="The mean probability of a character from which a longer quad is tried."
+    )
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
     margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a word's crop.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
@@ -42,7 +45,14 @@ EXPORTED = Thresholds(
     candidate=0.27, readable=0.15, heat=0.3, margin=0.1, multi_scale=0.55, preference=1e-4
 )
 # The `fast` preset sees the page smaller, and follows up fewer faint signs of text.
-FAST = {"zoom": 0.8, "candidate": 0.33, "readable": 0.45, "heat": 0.65, "margin": 0.0}
+FAST = {
+    "zoom": 0.8,
+    "candidate": 0.33,
+    "readable": 0.45,
+    "completion": 0.95,
+    "heat": 0.65,
+    "margin": 0.0,
+}
 
 
 class Manifest(BaseModel, frozen=True):

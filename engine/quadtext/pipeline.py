@@ -131,7 +131,9 @@ class ReadingTask:
         if not self._options.recognize:
             return _unread(found.quads, scores)
         worthy = scores >= self._thresholds.readable
-        readings = yield from read_completed(found.take(worthy), heat, self._transcriber)
+        readings = yield from read_completed(
+            found.take(worthy), heat, self._transcriber, self._thresholds.completion
+        )
         return self._worded(list(readings.values()), scores[worthy][list(readings)])
 
     def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:

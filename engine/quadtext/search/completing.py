@@ -23,10 +23,8 @@ _STEP, _REACH, _LEAST = 0.15, 30, 0.15
 _SHARE, _DIP, _COLD = 0.6, 0.08, 0.35
 # A word with this score is not run into by another, unless the two overlap already.
 _FIRM = 0.6
-# A word is worth completing from this mean probability of a character.
-_LEGIBLE = 0.6
-# The share of its area that a piece of a word has in common with the whole.
-_PIECE = 0.4
+# A piece of a word has this share of its area in common with the whole, which is read this well.
+_PIECE, _LEGIBLE = 0.4, 0.6
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
 _CONVINCING, _NO_SPACE = 0.9, 0.02
 
@@ -40,11 +38,11 @@ class _Completion:
 
 
 def read_completed(
-    words: Detections, heat: HeatMap, transcriber: Transcriber
+    words: Detections, heat: HeatMap, transcriber: Transcriber, least_merit: float
 ) -> Steps[dict[int, Reading]]:
     """Readings, by word index. A longer quad that reads as one word replaces its parts."""
     readings = yield from transcriber.transcribe(words.quads)
-    longer = _completions(words, heat, np.array([r.merit > _LEGIBLE for r in readings], bool))
+    longer = _completions(words, heat, np.array([r.merit > least_merit for r in readings], bool))
     quads = np.array([each.quad for each in longer], np.float32).reshape(-1, 4, 2)
     wholes, kept = (yield from transcriber.transcribe(quads)), dict(enumerate(readings))
     for completion, whole in zip(longer, wholes, strict=True):

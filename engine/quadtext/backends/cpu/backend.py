@@ -40,8 +40,10 @@ class CpuBackend:
         self._detector = Network(model.file("detector" + suffix), threads, threads)
         self._recognizer = Network(model.file("recognizer" + suffix), threads, threads)
         kind = "int8" if quantised else self._detector.float_type
-        self.info = BackendInfo("cpu", device_name(), kind, threads, batch_size=2)
-        self._helpers = ThreadPoolExecutor(threads, "helper")
+        # While one worker waits for Python's lock, a spare one keeps its core busy.
+        workers = threads + threads // 2
+        self.info = BackendInfo("cpu", device_name(), kind, workers, batch_size=2)
+        self._helpers = ThreadPoolExecutor(threads, "helper") if threads > 1 else None
 
     def upload(self, page: Pixels) -> Pixels:
         return page
@@ -80,9 +82,10 @@ class CpuBackend:
 
     def _shared(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Idle cores take a share, so a lone page has them all and a queue one for each page."""
-        if len(items) < 2 or self.info.workers < 2:
+        if len(items) < 2 or self._helpers is None:
             return list(map(work, items))
         return list(self._helpers.map(work, items))
 
     def close(self) -> None:
-        self._helpers.shutdown()
+        if self._helpers:
+            self._helpers.shutdown()
