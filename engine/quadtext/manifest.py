@@ -44,13 +44,13 @@ class Thresholds(BaseModel, frozen=True):
 EXPORTED = Thresholds(
     candidate=0.27, readable=0.15, heat=0.3, margin=0.1, multi_scale=0.55, preference=1e-4
 )
-# The `fast` preset sees the page smaller, and follows up fewer faint signs of text.
+# The `fast` preset sees the page smaller, follows up fewer faint signs of text, and reads less.
 FAST = {
     "zoom": 0.8,
-    "candidate": 0.33,
-    "readable": 0.45,
+    "candidate": 0.38,
+    "readable": 0.55,
     "completion": 0.95,
-    "heat": 0.65,
+    "heat": 0.8,
     "margin": 0.0,
 }
 

@@ -55,6 +55,11 @@ def test_the_next_symbols_probabilities_add_up_to_one(start):
     assert sum(map(chance, set(" ".join(WORDS)))) == pytest.approx(1, abs=0.1)
 
 
+@given(st.text() | st.just("İZMİR"))
+def test_each_character_is_one_symbol_whatever_stands_beside_it(text):
+    assert list(spelling.symbols(text)) == [spelling.symbols(character) for character in text]
+
+
 def test_a_saved_model_gives_the_same_weights(tmp_path):
     TRIE.save(tmp_path / "model.npz", "credit")
     loaded = Spelling(Trie.load(tmp_path / "model.npz"))

@@ -25,8 +25,12 @@ class Cases:
         self._capital = {
             s: c for s, c in zip(self.small, alphabet.characters, strict=True) if s != c
         }
+        self._lowering = str.maketrans(alphabet.characters, self.small)
         self._smalls = alphabet.encode("".join(self._capital))
         self._capitals = alphabet.encode("".join(self._capital.values()))
+
+    def lowered(self, text: str) -> str:
+        return text.translate(self._lowering)
 
     def parted(self, probs: Floats) -> Floats:
         """With a blank frame inside each Ll or Aa, which folding would make one letter."""

@@ -64,8 +64,7 @@ class Lexicon:
 
     def _match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
         folded = [self._cases.folded(self._cases.parted(probs)) for probs, _ in crops]
-        small = str.maketrans(self._alphabet.characters, self._cases.small)
-        readings = [text.translate(small) for _, text in crops]
+        readings = [self._cases.lowered(text) for _, text in crops]
         rivals = ctc.probabilities(folded, list(map(self._alphabet.encode, readings))).tolist()
         return list(map(self._best, folded, readings, rivals))
 

@@ -17,12 +17,13 @@ _WEIGHT = 0.7
 _BONUS = 6.5
 # Any character has this weight besides, so that no spelling overrules what is plain to see.
 _LEAST = 0.005
-_DIGITS = str.maketrans("123456789", "0" * 9)
+# The small form of a dotted capital I is two characters, and that of a sigma depends on its place.
+_ALIKE = str.maketrans("123456789İΣς", "000000000iσσ")  # noqa: RUF001
 
 
 def symbols(text: str) -> str:
     """The text as the model sees it. It has no opinion on case, or on which digit comes next."""
-    return text.lower().translate(_DIGITS)
+    return text.translate(_ALIKE).lower()
 
 
 @dataclass(frozen=True, slots=True, eq=False)

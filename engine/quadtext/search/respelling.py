@@ -44,7 +44,8 @@ class Speller:
         guesses = {g.text: g for g in beam.search(folded, self._alphabet, self._spelling)}
         weights = {text: guess.weight for text, guess in guesses.items()}
         # As a code, any text is as likely as another, and the recogniser's own reading is the best.
-        as_code, plain = _CODE * _CODE_CHARACTER ** len(reading.text), reading.text.lower()
+        as_code = _CODE * _CODE_CHARACTER ** len(reading.text)
+        plain = self._cases.lowered(reading.text)
         total = sum(weights.values()) + as_code
         weights[plain] = weights.get(plain, 0) + as_code * reading.chance
         best, weight = max(weights.items(), key=lambda pair: pair[1])
@@ -70,11 +71,10 @@ def _split(reading: Reading) -> Iterator[Reading]:
             part = ctc.Path(path.labels[letters], path.frames[letters], path.peaks[letters])
             probs = reading.probs[start : max(end, last + 1)]
             edges = np.array([0 if before < 0 else path.frames[before] + 1, end]) / length
+            edges = (edges + reading.overhang * (2 * edges - 1)).clip(0, 1)
             yield replace(
                 reading,
-                quad=geometry.section(
-                    reading.quad, *(edges + reading.overhang * (2 * edges - 1)).clip(0, 1)
-                ),
+                quad=geometry.section(reading.quad, *edges),
                 probs=probs,
                 path=part,
                 text=reading.text[letters],
