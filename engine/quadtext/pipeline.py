@@ -127,7 +127,8 @@ class ReadingTask:
     def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found, heat = yield from find(pixels, self._thresholds, self._options.scales)
         terms = evidence(found.scores, heat.along(found.quads))
-        scores = calibrated(terms, self._model.manifest.calibration)
+        # Photos teach the calibration to doubt small print, which a page must not lose.
+        scores = np.maximum(calibrated(terms, self._model.manifest.calibration), found.scores)
         if not self._options.recognize:
             return _unread(found.quads, scores)
         worthy = scores >= self._thresholds.readable

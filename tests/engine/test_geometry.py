@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from quadtext import geometry
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
+from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections, cascaded_nms
 from quadtext.imaging import canvases
 from quadtext.imaging.canvases import lay_out, paint
@@ -118,3 +120,16 @@ def test_shrinking_keeps_a_lines_place_and_its_ink(scale):
     row = paint(canvas, page)[5, :width, 0].astype(float)
     assert np.average(np.arange(width) + 0.5, weights=row) == pytest.approx(701.5 * scale, abs=1)
     assert row.sum() == pytest.approx(3 * 255 * scale, rel=0.7)
+
+
+@given(st.floats(0, 180))
+def test_a_hot_patch_is_outlined_clockwise_at_any_angle(degrees):
+    quad, cells = cv2.boxPoints(((200, 200), (240, 48), degrees)), np.zeros((400, 400), np.float32)
+    geometry.fill(cells, quad[None], 1)
+    heat = HeatMap(cv2.resize(cells, (50, 50), interpolation=cv2.INTER_AREA), 8)
+    outline = heat.patch(np.array([200, 200]), 300, 0.6)
+    assert geometry.iou(outline, quad) > 0.8
+    assert geometry.signed_areas(outline) > 0
+    assert (
+        heat.patch(np.array([4, 4]), 300, 0.6) is heat.patch(np.array([900, -90]), 9, 0.6) is None
+    )

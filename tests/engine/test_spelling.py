@@ -95,7 +95,7 @@ def test_a_clear_reading_stands_however_it_is_spelt():
 
 
 def test_a_clear_character_stays_when_another_is_in_doubt():
-    crop = *"garden", {"-": 0.999}, *"hotel", {"-": 0.99}, "m", {"a": 0.8, "o": 0.2}, *"in"
+    crop = *"garden", {"-": 0.9, " ": 0.1}, *"hotel", {"-": 0.99}, "m", {"a": 0.8, "o": 0.2}, *"in"
     assert [word.text for word in words_of(*crop)] == ["garden-hotel-main"]
 
 

@@ -45,6 +45,22 @@ class HeatMap:
         steps = geometry.axes(geometry.lengthwise(quads))[:, :1] * _PLACES[:, None]
         return np.asarray(self.at(quads.mean(1, keepdims=True) + steps).mean(1))
 
+    def patch(self, point: Floats, reach: float, level: float) -> Floats | None:
+        """The rectangle around the heat over `level` that touches a point, within `reach` of it."""
+        left, top = ((point - reach) / self.cell).clip(0).astype(int)
+        right, bottom = ((point + reach) / self.cell).clip(0).astype(int) + 1
+        window = self.values[top:bottom, left:right]
+        if not window.size:
+            return None
+        hot = cv2.resize(window, None, fx=2, fy=2) > level
+        labels = cv2.connectedComponents(hot.astype(np.uint8))[1]
+        x, y = (2 * (point / self.cell - (left, top))).clip(0, np.array(hot.shape[::-1]) - 1)
+        if not (label := labels[int(y), int(x)]):
+            return None
+        centre, size, angle = cv2.minAreaRect(np.argwhere(label == labels.T).astype(np.int32))
+        corners = cv2.boxPoints((centre, (size[0] + 1, size[1] + 1), angle))
+        return np.asarray(((corners + 0.5) / 2 + (left, top)) * self.cell, np.float32)
+
     @cached_property
     def _padded(self) -> Floats:
         return cv2.copyMakeBorder(self.values, 1, 2, 1, 2, cv2.BORDER_CONSTANT)

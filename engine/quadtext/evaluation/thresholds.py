@@ -18,6 +18,8 @@ from quadtext.recognition.fusion import calibrated, evidence
 from quadtext.search.finding import find
 
 _CANDIDATES = np.arange(0.2, 0.8, 0.02).round(2).tolist()
+# So much F is given up for recall, which documents need and these photos do not show.
+_SLACK = 0.004
 
 
 def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...]:
@@ -51,7 +53,7 @@ def choose_thresholds(reader: Reader, photos: Sequence[Photo]) -> Thresholds:
 
 
 def _best(reader: Reader, photos: Sequence[Photo], task: str, **options: Any) -> float:
-    """The threshold with the best F over the sets, each weighted by the count of its photos."""
+    """The lowest threshold with about the best F, each set weighted by the count of its photos."""
     results = read_all(reader, photos, lambda _: {"min_score": 0, **options})
     sets = [list(group) for _, group in groupby(results, lambda result: result[0].path.parent)]
     curves = [
@@ -60,4 +62,5 @@ def _best(reader: Reader, photos: Sequence[Photo], task: str, **options: Any) ->
     ]
     curve = np.average(curves, axis=0, weights=[len(each) for each in sets])
     # The curve is flat at its top and a few hundred photos make it rough, so it is smoothed.
-    return float(_CANDIDATES[np.convolve(curve, [1, 2, 3, 2, 1], "same").argmax()])
+    smooth = np.convolve(curve, [1, 2, 3, 2, 1], "same") / 9
+    return float(_CANDIDATES[(smooth >= smooth.max() - _SLACK).argmax()])

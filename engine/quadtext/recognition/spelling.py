@@ -17,6 +17,8 @@ _WEIGHT = 0.7
 _BONUS = 6.5
 # Any character has this weight besides, so that no spelling overrules what is plain to see.
 _LEAST = 0.005
+# After a letter these end a word as a space does, with this share of its weight.
+_JOINERS, _JOINED = "-/", 0.3
 # The small form of a dotted capital I is two characters, and that of a sigma depends on its place.
 _ALIKE = str.maketrans("123456789İΣς", "000000000iσσ")  # noqa: RUF001
 
@@ -66,6 +68,8 @@ class Spelling:
 
     def step(self, state: int, symbol: str) -> tuple[float, int]:
         """The symbol's weight in this state, and the state after it."""
+        if symbol in _JOINERS and self._last[state].isalpha():
+            return _JOINED * self.step(state, BOUNDARY)[0], self.start
         first, chance = self._first, 1.0
         while (child := self._last.find(symbol, first[state], first[state + 1])) < 0:
             if state == _ROOT:

@@ -2,11 +2,12 @@
 
 A default box sees only so far, and outlines a part of a long or turned word. The heat map has no
 such limit: where it stays hot beyond a quad's end, the word may go on. Close words look the same
-to it, so the recogniser has the last say.
+to it, so the recogniser has the last say. It also outlines a word whose quad is askew.
 """
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from rapidfuzz.fuzz import partial_ratio
 
@@ -23,6 +24,10 @@ _STEP, _REACH, _LEAST = 0.15, 30, 0.15
 _SHARE, _DIP, _COLD = 0.6, 0.08, 0.35
 # A word with this score is not run into by another, unless the two overlap already.
 _FIRM = 0.6
+# A quad slants from this sine of its angle to the nearest axis, and reads badly under this merit.
+_SLANT, _CLEAR = 0.35, 0.95
+# The heat that outlines a word better than its quad does.
+_HOT = 0.92
 # A piece of a word has this share of its area in common with the whole, which is read this well.
 _PIECE, _LEGIBLE = 0.4, 0.6
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
@@ -42,7 +47,10 @@ def read_completed(
 ) -> Steps[dict[int, Reading]]:
     """Readings, by word index. A longer quad that reads as one word replaces its parts."""
     readings = yield from transcriber.transcribe(words.quads)
-    longer = _completions(words, heat, np.array([r.merit > least_merit for r in readings], bool))
+    merits = np.array([reading.merit for reading in readings])
+    longer = _reshaped(words, heat, merits < _CLEAR) + _completions(
+        words, heat, merits > least_merit
+    )
     quads = np.array([each.quad for each in longer], np.float32).reshape(-1, 4, 2)
     wholes, kept = (yield from transcriber.transcribe(quads)), dict(enumerate(readings))
     for completion, whole in zip(longer, wholes, strict=True):
@@ -95,6 +103,25 @@ def _completions(words: Detections, heat: HeatMap, legible: Flags) -> list[_Comp
             overlaps = {i: geometry.overlap(quad, quads[i]) for i in np.flatnonzero(near).tolist()}
             inside = [i for i, (_, area, shared) in overlaps.items() if shared > 0.6 * area]
             completions.append(_Completion(quad, [index, *inside]))
+            absorbed.update(inside)
+    return completions
+
+
+def _reshaped(words: Detections, heat: HeatMap, doubtful: Flags) -> list[_Completion]:
+    """The heat's own outline of each slanting word that reads badly, and of all the quads in it."""
+    vectors = geometry.axes(geometry.lengthwise(words.quads))[:, 0]
+    length, centres = np.hypot(*vectors.T), words.quads.mean(1)
+    slanting = np.abs(vectors).min(1) > _SLANT * length
+    completions, absorbed = [], set[int]()
+    for index in np.flatnonzero(slanting & doubtful & (heat.along(words.quads) > _HOT)).tolist():
+        quad = None if index in absorbed else heat.patch(centres[index], 2 * length[index], _SHARE)
+        if quad is not None:
+            inside = [
+                i
+                for i, c in enumerate(centres.tolist())
+                if cv2.pointPolygonTest(quad, c, False) > 0
+            ]
+            completions.append(_Completion(quad, [index, *(i for i in inside if i != index)]))
             absorbed.update(inside)
     return completions
 

@@ -14,7 +14,9 @@ from quadtext.training.corpus import Scene, Source, textless_patch
 from quadtext.training.synthetic import painting
 from quadtext.training.synthetic.scenes import SignWriter, any_angle
 
-_REAL_SHARE = 0.68
+_REAL_SHARE = 0.62
+# Of the synthetic scenes.
+_PAGE_SHARE = 0.37
 _PIECE_WIDTH = 140
 
 
@@ -40,18 +42,18 @@ class SceneSampler:
 
     def synthetic(self, rng: random.Random, height: int, width: int) -> Scene:
         kind = rng.random()
-        if rng.random() < (0.15 if kind < 0.25 else 0.55):
+        if rng.random() < (0.12 if kind < _PAGE_SHARE else 0.5):
             ground = textless_patch(rng, self.photos, height, width)
         else:
             colour = rng.choice([(255, 255, 255), painting.any_colour(rng)])
             ground = painting.shaded(rng, colour, height, width, rng.choice([0, 0, 25]))
         scene = _empty(ground)
-        if kind < 0.25:
+        if kind < _PAGE_SHARE:
             return _finished(rng, self._writer.add_page(rng, scene), 0.25)
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
-        if kind < 0.42:
+        if kind < 0.5:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
-        elif kind < 0.6:
+        elif kind < 0.65:
             scene = self._writer.add_long_word(rng, scene)
         for _ in range(rng.choice([1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)

@@ -34,7 +34,7 @@ class SignWriter:
     def add_sign(self, rng: random.Random, scene: Scene, size: float | None = None) -> Scene:
         """Paint a few words of font size `size`, where they cover no other; else change nothing."""
         size = size or (
-            rng.uniform(4.5, 11) if rng.random() < 0.12 else 11 * 8 ** rng.random() ** 1.3
+            rng.uniform(4.5, 11) if rng.random() < 0.12 else 11 * 8 ** rng.random() ** 1.5
         )
         most = 1 if size > 70 else 3
         block = self._block(rng, rng.randint(1, most), rng.choice([1, most]))
@@ -57,7 +57,7 @@ class SignWriter:
     def add_page(self, rng: random.Random, scene: Scene) -> Scene:
         """Fill an empty scene with running text, as on a page, a receipt or a screen."""
         height, width = scene.image.shape[:2]
-        size = rng.uniform(4, 9) if rng.random() < 0.08 else 9 * 4 ** rng.random() ** 1.4
+        size = rng.uniform(4, 9) if rng.random() < 0.08 else 10 * 3.6 ** rng.random() ** 1.6
         rows = max(min(round(height / size / 1.5 * rng.uniform(0.3, 1)), 14), 2)
         block = self._block(rng, rows, min(math.ceil(width / size / 3.5), 9))
         angle = rng.choice([0, 0, rng.gauss(0, 3), any_angle(rng)])
