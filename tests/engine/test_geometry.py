@@ -13,7 +13,7 @@ from quadtext.imaging import canvases
 from quadtext.imaging.canvases import lay_out, paint
 from quadtext.lines import reading_order
 from quadtext.models import offsets
-from quadtext.search.merging import seconded
+from quadtext.search.merging import filled_in, seconded
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
 seeds = st.integers(0, 2**31)
@@ -133,3 +133,12 @@ def test_a_hot_patch_is_outlined_clockwise_at_any_angle(degrees):
     assert (
         heat.patch(np.array([4, 4]), 300, 0.6) is heat.patch(np.array([900, -90]), 9, 0.6) is None
     )
+
+
+def test_a_spare_word_fills_a_gap_and_replaces_nothing():
+    left, right = geometry.rectangle(0, 0, 40, 12), geometry.rectangle(50, 0, 90, 12)
+    words = Detections(left[None], np.array([0.3], np.float32))
+    spares = Detections(
+        np.stack([left + 1, right + 1, right]), np.array([0.9, 0.5, 0.6], np.float32)
+    )
+    np.testing.assert_array_equal(filled_in(words, spares).quads, [right, left])

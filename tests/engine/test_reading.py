@@ -14,7 +14,7 @@ from quadtext.backends.cpu.cores import usable_cores
 from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.manifest import SHIPPED
 from quadtext.reader import Reader
-from tests.support.pictures import SIGN_WORDS, assert_reads, draw, saved, sign
+from tests.support.pictures import SIGN_WORDS, assert_reads, dense_page, draw, saved, sign
 
 SIGN = saved(sign())
 
@@ -48,6 +48,10 @@ def test_a_long_strip_loses_and_repeats_no_word_at_its_seams(reader, wide):
     places = [(150 + 230 * i, 150)[:: 1 if wide else -1] for i in range(26)]
     image = draw((6100, 300)[:: 1 if wide else -1], [("HOTEL", place) for place in places], 32)
     assert reader.read(np.asarray(image)).text.split() == ["HOTEL"] * 26
+
+
+def test_a_crowded_page_keeps_its_words_by_default(reader):
+    assert 0.98 * 900 < len(reader.read(np.asarray(dense_page(25, 36)[0])).words) <= 900
 
 
 def test_a_region_keeps_the_whole_images_coordinates(reader):

@@ -16,7 +16,7 @@ from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box
 from quadtext.manifest import Thresholds
-from quadtext.search.merging import merge, seconded
+from quadtext.search.merging import filled_in, merge, seconded
 from quadtext.search.steps import Steps
 from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
 
@@ -32,6 +32,8 @@ _LONGEST_WORD = 700
 _SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 18, 0.6, 40
 # and the thickness under which a finer scale's view of a word is taken instead.
 _TRUSTED_THICKNESS = 12
+# From this score, a thin view still stands in for a word that the finer scale missed.
+_SPARE_SCORE = 0.48
 # Cells of context kept around a hot cell, at the scale that found it.
 _CONTEXT = 1
 # Heat within this share of its thickness belongs to a settled word.
@@ -77,12 +79,13 @@ def find(
 
 def merged(sweeps: list[Sweep]) -> Detections:
     """One word for each place, from sweeps in order of rising scale."""
-    words, cut = [], []
+    words, cut, thin = [], [], []
     for seen in sweeps:
         trusted = (_thickness(seen) >= _TRUSTED_THICKNESS) | (seen is sweeps[-1])
         words.append(seen.words.take(trusted))
         cut.append(seen.cut[trusted])
-    return merge(Detections.joined(words), np.concatenate(cut))
+        thin.append(seen.words.take(~trusted & ~seen.cut & (seen.words.scores >= _SPARE_SCORE)))
+    return filled_in(merge(Detections.joined(words), np.concatenate(cut)), Detections.joined(thin))
 
 
 def _may_hold_larger_words(page: Pixels, scale: float) -> bool:

@@ -8,6 +8,10 @@ from quadtext.detection.nms import Detections, cascaded_nms
 
 # A word with this share of its area inside a better one is a fragment of it.
 _CONTAINED = 0.7
+# Two words stand apart if they share no more than this of the smaller.
+_APART = 0.25
+# A weaker quad of so many times the area is a block of text mistaken for a word.
+_BLOCK = 8
 # Two scales see the same word from this IoU. The other's score counts by this share, and where no
 # other sees the word, it is taken to be this.
 _SAME_IOU, _SECOND, _UNSEEN = 0.5, 0.45, 0.22
@@ -20,6 +24,21 @@ def merge(words: Detections, cut: Flags) -> Detections:
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
     words = words.take(geometry.survivors(words.quads, _is_fragment))
     return words.take(np.argsort(-words.scores, kind="stable"))
+
+
+def filled_in(words: Detections, spares: Detections) -> Detections:
+    """The words, and those of the spares that stand where no word does."""
+    if not len(spares):
+        return words
+    both = Detections.joined([words, spares.take(np.argsort(-spares.scores, kind="stable"))])
+    free = np.ones(len(both), bool)
+    for first, spare in geometry.touching_pairs(both.quads):
+        if spare >= len(words) and free[first] and free[spare]:
+            area, other, shared = geometry.overlap(both.quads[first], both.quads[spare])
+            outdone = area > _BLOCK * other and both.scores[first] < both.scores[spare]
+            free[spare] = outdone or shared <= _APART * min(area, other)
+    both = both.take(free)
+    return both.take(np.argsort(-both.scores, kind="stable"))
 
 
 def seconded(views: list[Detections]) -> list[Detections]:

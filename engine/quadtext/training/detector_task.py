@@ -1,5 +1,6 @@
 """Training TextBoxes++: its batches and their targets."""
 
+import math
 import random
 from collections.abc import Iterator
 
@@ -15,8 +16,9 @@ from quadtext.training.heat_targets import heat_targets, masks
 from quadtext.training.loop import Batch
 from quadtext.training.scene_samples import SceneSampler, without_thin_words
 
-# Height and width. The wide crops, of which a batch has half as many, hold long and large words.
-_SQUARE, _WIDE = (256, 256), (256, 512)
+# Height and width; each batch has the same area. Wide crops hold long and large words. Only in large
+# ones is a word out of sight of every edge, as most words of a page are.
+_SQUARE, _WIDE, _LARGE = (256, 256), (256, 512), (512, 512)
 
 
 class DetectorTask:
@@ -28,13 +30,13 @@ class DetectorTask:
         batch_size: int,
     ) -> None:
         self._sampler, self._layout, self._batch_size = sampler, layout, batch_size
-        self._boxes = {size: layout.all(*size) for size in (_SQUARE, _WIDE)}
+        self._boxes = {size: layout.all(*size) for size in (_SQUARE, _WIDE, _LARGE)}
         self._validation = validation
 
     def batches(self, rng: random.Random) -> Iterator[Batch]:
         while True:
-            size = _WIDE if rng.random() < 0.3 else _SQUARE
-            number = max(self._batch_size * _SQUARE[1] // size[1], 1)
+            size = rng.choice([_SQUARE, _WIDE, _LARGE])
+            number = max(self._batch_size * math.prod(_SQUARE) // math.prod(size), 1)
             yield self.collate([self._sampler.sample(rng, *size) for _ in range(number)])
 
     def collate(self, scenes: list[Scene]) -> Batch:

@@ -62,7 +62,7 @@ class SceneSampler:
     def _mosaic(self, rng: random.Random, height: int, width: int) -> Scene:
         """Pieces of several photos. Words are scarce in a photo, and a step costs by its area."""
         image, quads, wanted = np.empty((height, width, 3), np.uint8), [], []
-        for top, bottom in _cuts(rng, height, rng.choice([1, 2, 2, 2, 3])):
+        for top, bottom in _cuts(rng, height, rng.choice([1, 2, 2, 2, 3]) + height // 512):
             most = max(round(width / _PIECE_WIDTH), 1)
             for left, right in _cuts(rng, width, rng.choice([max(most // 2, 1), most, most])):
                 piece = self._real(rng, bottom - top, right - left)

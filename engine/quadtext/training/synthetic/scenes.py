@@ -58,8 +58,8 @@ class SignWriter:
         """Fill an empty scene with running text, as on a page, a receipt or a screen."""
         height, width = scene.image.shape[:2]
         size = rng.uniform(4, 9) if rng.random() < 0.08 else 10 * 3.6 ** rng.random() ** 1.6
-        rows = max(min(round(height / size / 1.5 * rng.uniform(0.3, 1)), 14), 2)
-        block = self._block(rng, rows, min(math.ceil(width / size / 3.5), 9))
+        rows = max(min(round(height / size / 1.4 * min(rng.uniform(0.3, 1.8), 1)), 28), 2)
+        block = self._block(rng, rows, min(math.ceil(width / size / 3), 13))
         angle = rng.choice([0, 0, rng.gauss(0, 3), any_angle(rng)])
         centre = [side * rng.uniform(0.4, 0.6) for side in (width, height)]
         matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)

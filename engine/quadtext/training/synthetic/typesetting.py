@@ -29,9 +29,13 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
     gap = font.space * rng.uniform(0.9, 1.5) + 1.5 * max(tracking, 0)
     leading = EM * rng.choice([rng.uniform(0.92, 1.3), rng.uniform(1.1, 2)])
     indent, columns = rng.choice([0, 0, 2 * EM]), rng.random() < 0.15
+    tab = EM * rng.uniform(3, 6) if len(lines) > 3 and rng.random() < 0.3 else 0
     placed, boxes = [], []
     for row, words in enumerate(lines):
-        pen, baseline = _BORDER + rng.uniform(0, indent), round(2 * _BORDER + row * leading)
+        pen, baseline = (
+            _BORDER + (0 if tab else rng.uniform(0, indent)),
+            round(2 * _BORDER + row * leading),
+        )
         for word in words:
             spans = []
             for glyph in filter(None, map(font.glyph, word)):
@@ -42,6 +46,7 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
             lefts, tops, rights, bottoms = zip(*spans, strict=True)
             boxes.append((min(lefts), min(tops), max(rights), max(bottoms)))
             pen += gap + (rng.uniform(0, 4 * EM) if columns else 0)
+            pen += (_BORDER - pen) % tab if tab else 0
     corners = np.array(boxes, np.float32)
     width, height = corners[:, 2:].max(0).astype(int) + _BORDER
     ink = np.zeros((height, width), np.uint8)
