@@ -16,8 +16,8 @@ from quadtext.training.heat_targets import heat_targets, masks
 from quadtext.training.loop import Batch
 from quadtext.training.scene_samples import SceneSampler, without_thin_words
 
-# Height and width; each batch has the same area. Wide crops hold long and large words. Only in large
-# ones is a word out of sight of every edge, as most words of a page are.
+# Height and width; each batch has the same area. Wide crops hold long and large words. Only in
+# large ones is a word out of sight of every edge, as most words of a page are.
 _SQUARE, _WIDE, _LARGE = (256, 256), (256, 512), (512, 512)
 
 
