@@ -79,7 +79,7 @@ def bare_ms(suffix: str) -> dict[str, float]:
     """On one core: a 1280 by 720 photo's first look, and four words."""
     times = {}
     for name, shape in (("detector", (1, 384, 640, 3)), ("recognizer", (4, 32, 96, 3))):
-        network, seconds = Network(ModelFolder.open().file(name + suffix), 1), []
+        network, seconds = Network(ModelFolder.open().file(name + suffix), 1, batch=shape[0]), []
         for _ in range(20):
             began = time.perf_counter()
             with network.run(np.zeros(shape, np.uint8)):

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.ImageFilter import GaussianBlur
 
 from quadtext import geometry, jobs, self_check
 from quadtext.imaging import canvases, crops
@@ -54,6 +55,21 @@ def test_threads_can_share_it(reader, pages):
     with ThreadPoolExecutor(4) as pool:
         for got, expected in zip(pool.map(reader.read, pages * 2), alone * 2, strict=True):
             assert_alike(got, expected)
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_it_doubts_a_blurred_word_as_floating_point_does(reader, count):
+    """A plain word is read right even through a miscomputed layer; a doubtful one shows it."""
+    page = np.asarray(draw((120, 32), {"harbours": (60, 16)}, 24).filter(GaussianBlur(2.2)))
+    quads = [geometry.rectangle(shift, 0, 112 + shift, 32) for shift in range(8)]
+
+    def probabilities(backend):
+        words = [(backend.upload(page), quad) for quad in quads]
+        calls = [backend.recognize(words[i : i + count]) for i in range(0, len(words), count)]
+        return np.exp([frames.log_probs for call in calls for frames in call])
+
+    expected = probabilities(reader_on("cpu-float").backend)
+    assert np.abs(probabilities(reader.backend) - expected).sum(2).mean() < 0.02
 
 
 @cache

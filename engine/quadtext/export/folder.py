@@ -22,7 +22,7 @@ from quadtext.recognition.spelling import SPELLING
 from quadtext.training import spelling
 
 _TRAINED = ("detector.safetensors", "recognizer.safetensors", RANKERS)
-# The recogniser's normalisation, LSTM and direction head lose too much in int8.
+# The recogniser's normalisation, LSTM and direction head gain nothing from int8.
 _FLOAT_NODES = {
     "detector": [],
     "recognizer": ["/context/.*", "/upside_down/.*", r"^/(Sub|Mul|Add|Div|ReduceMean|Sqrt)(_\d)?$"],

@@ -46,7 +46,7 @@ def check_parity(model: nn.Module, path: Path, shape: tuple[int, ...]) -> None:
     batch = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     with torch.no_grad():
         expected = [output.numpy() for output in model(torch.from_numpy(batch))]
-    with Network(path, 1, exact=True).run(batch) as outputs:
+    with Network(path, 1, batch=len(batch), exact=True).run(batch) as outputs:
         for ours, theirs in zip(outputs, expected, strict=True):
             if not np.allclose(ours, theirs, _TOLERANCE, _TOLERANCE):
                 gap = np.abs(ours - theirs).max()

@@ -41,6 +41,7 @@ def quantise(source: Path, target: Path, inputs: Sequence[Pixels], ignored: Sequ
     """Nodes whose names match a pattern in `ignored` stay in floating point."""
     os.environ["NNCF_CI"] = "1"  # Without this, NNCF reports its use over the network.
     import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
     model = onnx.load(source)
@@ -52,9 +53,12 @@ def quantise(source: Path, target: Path, inputs: Sequence[Pixels], ignored: Sequ
         target_device=nncf.TargetDevice.CPU,
         subset_size=len(inputs),
         ignored_scope=nncf.IgnoredScope(patterns=list(ignored)),
-        # 7-bit weights: processors without VNNI add pairs of products in 16 bits, which saturate.
         advanced_parameters=nncf.AdvancedQuantizationParameters(
-            overflow_fix=nncf.OverflowFix.ENABLE
+            # 7-bit weights: without VNNI, pairs of products are added in 16 bits, which saturate.
+            overflow_fix=nncf.OverflowFix.ENABLE,
+            # The correction shifts every detection score, and the usual ranges clip thin strokes.
+            disable_bias_correction=True,
+            activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
         ),
     )
     onnx.save(quantised, target)

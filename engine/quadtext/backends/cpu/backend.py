@@ -21,8 +21,8 @@ from quadtext.manifest import ModelFolder
 
 T = TypeVar("T")
 R = TypeVar("R")
-# Crops go in groups of these sizes, so that the runtime meets few shapes.
-_GROUP_SIZES = (4, 2, 1)
+# Crops go in groups of these sizes, each with a network compiled for it.
+_GROUP_SIZES = (4, 1)
 
 
 class CpuBackend:
@@ -38,7 +38,8 @@ class CpuBackend:
         )
         suffix = ".int8.onnx" if quantised else ".onnx"
         self._detector = Network(model.file("detector" + suffix), threads, threads)
-        self._recognizer = Network(model.file("recognizer" + suffix), threads, threads)
+        path = model.file("recognizer" + suffix)
+        self._recognizers = {n: Network(path, threads, threads, batch=n) for n in _GROUP_SIZES}
         kind = "int8" if quantised else self._detector.float_type
         # While one worker waits for Python's lock, a spare one keeps its core busy.
         workers = threads + threads // 2
@@ -73,7 +74,7 @@ class CpuBackend:
         def read(group: tuple[int, list[int]]) -> list[tuple[int, Frames]]:
             width, indices = group
             crops = np.stack([rectify(*words[index], width) for index in indices])
-            with self._recognizer.run(crops) as (log_probs, upside_down):
+            with self._recognizers[len(crops)].run(crops) as (log_probs, upside_down):
                 outputs = map(Frames, log_probs.copy(), upside_down.tolist())
                 return list(zip(indices, outputs, strict=True))
 

@@ -22,8 +22,13 @@ def device_name() -> str:
 
 
 class Network:
-    def __init__(self, path: Path, threads: int, streams: int = 1, *, exact: bool = False) -> None:
-        """`threads` are shared among `streams` calls at a time. `exact` rules out 16-bit floats."""
+    def __init__(
+        self, path: Path, threads: int, streams: int = 1, *, batch: int = 1, exact: bool = False
+    ) -> None:
+        """`threads` are shared among `streams` calls at a time, each of `batch` inputs.
+
+        `exact` rules out 16-bit floats.
+        """
         settings = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": threads,
@@ -32,7 +37,12 @@ class Network:
             "ENABLE_HYPER_THREADING": True,
             **({"INFERENCE_PRECISION_HINT": "f32"} if exact else {}),
         }
-        self._model = _CORE.compile_model(path, "CPU", settings)
+        graph = _CORE.read_model(path)
+        # With an open batch size, OpenVINO 2026 miscomputes the int8 recogniser's first layer.
+        shape = graph.input().partial_shape
+        shape[0] = batch
+        graph.reshape(shape)
+        self._model = _CORE.compile_model(graph, "CPU", settings)
         self.float_type = str(self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name())
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
         for _ in range(streams):
