@@ -1,4 +1,6 @@
+import itertools
 import json
+import multiprocessing
 import random
 from dataclasses import replace
 
@@ -19,15 +21,17 @@ from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
 from quadtext.recognition.spelling import SPELLING
 from quadtext.training import launch
 from quadtext.training.corpus import RealWord, Scene, Source, load_corpus
+from quadtext.training.crew import Crew
 from quadtext.training.detector_loss import quad_fit
 from quadtext.training.loop import Schedule
+from quadtext.training.mining import mistakes
 from quadtext.training.optimisers import Optimiser
 from quadtext.training.scene_samples import SceneSampler, clipped
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.word_samples import neighbours
-from tests.support.pictures import assert_reads, labelled_set, saved, sign
+from tests.support.pictures import SIGN_WORDS, assert_reads, labelled_set, saved, sign
 
 
 def test_the_shipped_graphs_compute_what_the_shipped_checkpoints_do():
@@ -59,6 +63,43 @@ def test_fine_tuning_with_a_new_alphabet_resumes_exports_and_reads(tmp_path, fon
     assert "ł" in manifest.alphabet
     assert SPELLING not in manifest.sha256
     assert_reads(Reader(tmp_path / "model").read(saved(sign())).words)
+
+
+def test_a_crew_moves_the_leaders_weights_and_ends_with_the_block():
+    model = torch.nn.Linear(1, 1)
+    model.bias.data.zero_()
+    stream = itertools.repeat({"images": torch.zeros(3)})
+    crew, samples = Crew(model, [stream], lambda _, rate: model.bias.data.add_(rate)), 0
+    with crew:
+        while model.bias.item() < 10:
+            samples += crew.follow(1)
+        samples += crew.follow(1)
+
+    assert samples >= 3 * 9
+    assert not multiprocessing.active_children()
+    with pytest.raises(ChildProcessError, match="resumes"):
+        crew.follow(1)
+
+
+def test_two_processes_train_one_network(tmp_path, fonts):
+    schedule = Schedule(9, 1e-4, last_step=30)
+    recipe = launch.Recipe("recognizer", tmp_path, [], schedule, SHIPPED, [fonts], batch_size=4)
+    before = checkpoints.load(SHIPPED / "recognizer.safetensors")[1]
+    alone, both = (
+        checkpoints.load(launch.train(replace(recipe, out=tmp_path / str(n), processes=n)))[1]
+        for n in (1, 2)
+    )
+    assert before.samples < alone.samples < both.samples
+
+
+def test_mistakes_are_the_false_words_and_the_missed_ones():
+    detector, _ = checkpoints.load(SHIPPED / "detector.safetensors")
+    right, blank = geometry.rectangle(136, 70, 264, 110), geometry.rectangle(20, 300, 120, 330)
+    photo = Scene(np.asarray(sign()), np.stack([right, blank]), np.ones(2, bool))
+    false, missed = mistakes(detector, [photo], 1)[photo]
+
+    assert np.hypot(*(false.mean(0) - SIGN_WORDS["Market"])) < 12
+    np.testing.assert_array_equal(missed, blank)
 
 
 def test_a_pickle_is_not_loaded(tmp_path):
@@ -101,7 +142,7 @@ def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts):
         for quad in scene.quads[scene.wanted]
     ]
     assert len(contrasts) > 30
-    assert min(contrasts) > 40
+    assert min(contrasts) > 20
 
 
 def test_a_hidden_layer_steps_as_under_pytorchs_muon():

@@ -23,6 +23,12 @@ def recoloured(rng: random.Random, image: Pixels, invert: float) -> Pixels:
     return cv2.transform(image, np.column_stack([gain * mix, offset]))
 
 
+def faded(rng: random.Random, image: Pixels) -> Pixels:
+    """Little contrast, as in shade or behind glare."""
+    gain = rng.uniform(0.25, 0.6)
+    return cv2.convertScaleAbs(image, alpha=gain, beta=255 * (1 - gain) * rng.random() ** 2)
+
+
 def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
     """Defocus or shake of up to about `reach` pixels."""
     if rng.random() < 0.6:

@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import nn
 
+from quadtext.arrays import Pixels
 from quadtext.datasets.labels import DONT_CARE, Label
 from quadtext.detection.decoding import find_words
 from quadtext.detection.default_boxes import DefaultBoxes
+from quadtext.detection.nms import Detections
 from quadtext.evaluation.counts import Counts
 from quadtext.evaluation.icdar2015 import count
 from quadtext.training.corpus import Scene, Source
@@ -18,6 +20,22 @@ from quadtext.training.scene_samples import SceneSampler, without_thin_words
 
 _THRESHOLDS = np.arange(0.2, 0.61, 0.05)
 _SYNTHETIC_CHECKS = 40
+
+
+def words_in(image: Pixels, model: nn.Module, layout: DefaultBoxes, least: float) -> Detections:
+    """What the detector finds in one look at the whole image."""
+    below, beside = (-side % 64 for side in image.shape[:2])
+    image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    outputs = model(torch.from_numpy(image[None]).to(next(model.parameters()).device))
+    logits, offsets = (output[0].float().cpu().numpy() for output in outputs[:2])
+    return find_words(logits, offsets, layout, (image.shape[0], image.shape[1]), least)
+
+
+def labels_of(scene: Scene) -> list[Label]:
+    return [
+        Label(quad, "text" if wanted else DONT_CARE)
+        for quad, wanted in zip(scene.quads, scene.wanted, strict=True)
+    ]
 
 
 class DetectorValidation:
@@ -41,18 +59,10 @@ class DetectorValidation:
         return {"score": fmean(figures.values(), sizes), **figures}
 
     def _best_f(self, model: nn.Module, scenes: list[Scene]) -> float:
-        device, totals = next(model.parameters()).device, [Counts()] * len(_THRESHOLDS)
+        totals = [Counts()] * len(_THRESHOLDS)
         for scene in scenes:
-            below, beside = (-side % 64 for side in scene.image.shape[:2])
-            image = cv2.copyMakeBorder(scene.image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-            outputs = model(torch.from_numpy(image[None]).to(device))
-            logits, offsets = (output[0].float().cpu().numpy() for output in outputs[:2])
-            size = image.shape[0], image.shape[1]
-            found = find_words(logits, offsets, self._layout, size, _THRESHOLDS[0])
-            labels = [
-                Label(quad, "text" if wanted else DONT_CARE)
-                for quad, wanted in zip(scene.quads, scene.wanted, strict=True)
-            ]
+            found = words_in(scene.image, model, self._layout, _THRESHOLDS[0])
+            labels = labels_of(scene)
             totals = [
                 total + count(labels, list(found.quads[found.scores > threshold]))
                 for total, threshold in zip(totals, _THRESHOLDS, strict=True)

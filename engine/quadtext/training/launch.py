@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from quadtext.backends.cpu.cores import usable_cores
-from quadtext.errors import BackendError, ModelError
+from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
 from quadtext.models.crnn import CRNN
@@ -21,6 +21,7 @@ from quadtext.training.corpus import load_corpus
 from quadtext.training.detector_task import DetectorTask
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.loop import Run, Schedule, Task
+from quadtext.training.mining import mistakes
 from quadtext.training.paper_task import STAGES, PaperTask
 from quadtext.training.recognizer_task import RecognizerTask
 from quadtext.training.scene_samples import SceneSampler
@@ -59,6 +60,7 @@ class Recipe:
     device: str = "auto"
     batch_size: int | None = None
     threads: int = 1
+    processes: int = 1
     preset: str = "default"
     side: int = 384
     share: float = 1.0
@@ -69,6 +71,8 @@ def train(recipe: Recipe) -> Path:
     if recipe.device == "cuda" and not torch.cuda.is_available():
         raise BackendError("PyTorch finds no CUDA device")
     on_gpu = recipe.device != "cpu" and torch.cuda.is_available()
+    if recipe.processes > 1 and (on_gpu or recipe.threads > 1):
+        raise BadOptionError("several processes are for a CPU, with one thread each")
     torch.set_num_threads(recipe.threads)
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
@@ -76,12 +80,13 @@ def train(recipe: Recipe) -> Path:
     model, header = _network(recipe, path)
     if isinstance(model, TextBoxes) and not on_gpu:
         model.trunk.freeze_costly_layers()
-    stages = list(_stages(recipe, model, header, on_gpu=on_gpu))
-    recipe.out.mkdir(parents=True, exist_ok=True)
     device = torch.device("cuda" if on_gpu else "cpu")
+    stages = list(_stages(recipe, model.to(device), header, on_gpu=on_gpu))
+    recipe.out.mkdir(parents=True, exist_ok=True)
     run = Run(path, model, header, device, muon=not isinstance(model, PaperTextBoxes))
     for task, schedule in stages:
-        run.train(task, schedule, workers=max(usable_cores() - 1, 1) if on_gpu else 0)
+        workers = max(usable_cores() - 1, 1) if on_gpu else 0
+        run.train(task, schedule, workers=workers, processes=recipe.processes)
     return path
 
 
@@ -99,6 +104,8 @@ def _stages(
     scenes = SceneSampler(corpus, SignWriter(fonts, texts))
     size = recipe.batch_size or (64 if on_gpu else 16)
     if isinstance(model, TextBoxes):
+        if header.samples:
+            scenes.revisit(mistakes(model, scenes.photos, recipe.processes))
         validation = DetectorValidation(scenes, held_out, model.default_boxes, (256, 512))
         yield DetectorTask(scenes, validation, model.default_boxes, size), recipe.schedule
         return

@@ -21,6 +21,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
+from quadtext.training.crew import Crew
 from quadtext.training.optimisers import Optimiser, has_bfloat16
 
 Batch = dict[str, Tensor]
@@ -65,13 +66,13 @@ class _Position:
     samples: int = 0
     seconds: float = 0.0
     best: float = -1.0
-    # What the network had before this run.
+    # What the network had before this run; the seconds also take in those of its other processes.
     earlier_samples: int = 0
     earlier_seconds: float = 0.0
 
 
 class _Stream(IterableDataset[Batch]):
-    def __init__(self, task: Task, seed: int) -> None:
+    def __init__(self, task: Task, seed: str) -> None:
         self._task, self._seed = task, seed
 
     def __iter__(self) -> Iterator[Batch]:
@@ -106,23 +107,33 @@ class Run:
         if path.with_suffix(".resume").exists():
             self._restore()
 
-    def train(self, task: Task, schedule: Schedule, *, workers: int) -> None:
-        """Train until the budget is spent. SIGINT and SIGTERM save the run and end it early."""
+    def train(self, task: Task, schedule: Schedule, *, workers: int, processes: int = 1) -> None:
+        """Train until the budget is spent. SIGINT and SIGTERM save the run and end it early.
+
+        `workers` make the batches. `processes` each take steps on the same weights.
+        """
         position = self._position
         if self._over(schedule):
             return
-        stream = _Stream(task, position.earlier_samples + position.samples)
-        batches = iter(DataLoader(stream, None, num_workers=workers))
+        seed = position.earlier_samples + position.samples
+        batches = iter(DataLoader(_Stream(task, str(seed)), None, num_workers=workers))
+        streams = [_Stream(task, f"{seed}+{number}") for number in range(1, processes)]
+        crew = Crew(self._model, streams, lambda batch, rate: self._step(task, batch, rate))
         recent: defaultdict[str, list[float]] = defaultdict(list)
         handlers = {n: signal.signal(n, self._stop) for n in (signal.SIGINT, signal.SIGTERM)}
-        with Progress(*Progress.get_default_columns()[:3], TimeRemainingColumn()) as progress:
+        columns = *Progress.get_default_columns()[:3], TimeRemainingColumn()
+        with crew, Progress(*columns) as progress:
             bar = progress.add_task(self._path.stem, total=60 * schedule.minutes)
             checked, began = position.seconds, time.monotonic() - position.seconds
             while not self._over(schedule):
-                rate = schedule.rate_at(position.step, position.seconds)
-                for name, value in self._step(task, next(batches), rate).items():
+                batch, rate = next(batches), schedule.rate_at(position.step, position.seconds)
+                position.samples += len(batch["images"]) + crew.follow(rate)
+                for name, value in self._step(task, batch, rate).items():
                     recent[name].append(value)
-                position.seconds = time.monotonic() - began
+                self._count_step()
+                elapsed = time.monotonic() - began
+                position.earlier_seconds += len(streams) * (elapsed - position.seconds)
+                position.seconds = elapsed
                 progress.update(bar, completed=position.seconds)
                 if position.seconds - checked > 60 * schedule.validate_minutes:
                     print(self._check(task, recent), flush=True)
@@ -146,13 +157,14 @@ class Run:
         losses = task.losses(outputs, batch)
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         self._optimiser.step(rate)
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _count_step(self) -> None:
         if self._position.step % _AVERAGE_EVERY == 0:
             if self._position.step < _WARM_UP_STEPS:
                 self._average.n_averaged.zero_()
             self._average.update_parameters(self._model)
         self._position.step += 1
-        self._position.samples += len(batch["images"])
-        return {name: loss.item() for name, loss in losses.items()}
 
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat16(self._device))

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -18,6 +19,9 @@ _REAL_SHARE = 0.62
 # Of the synthetic scenes.
 _PAGE_SHARE = 0.37
 _PIECE_WIDTH = 140
+# Of the pieces of photos: those that show a mistake of the detector's, and those seen from aside.
+_MISTAKE_SHARE, _OBLIQUE_SHARE = 0.27, 0.14
+_FADED_SHARE = 0.11
 
 
 class SceneSampler:
@@ -27,6 +31,14 @@ class SceneSampler:
         self.photos = [scene for scenes in self._sets for scene in scenes]
         # Sets are drawn by their area, since a larger photo holds more different crops.
         self._weights = [sum(scene.image.size for scene in scenes) ** 0.8 for scenes in self._sets]
+        self._mistakes: list[list[tuple[Scene, Floats]]] = [[] for _ in self._sets]
+
+    def revisit(self, mistakes: dict[Scene, Floats]) -> None:
+        """Show these quads of the photos more often."""
+        self._mistakes = [
+            [(photo, quad) for photo in photos for quad in mistakes.get(photo, ())]
+            for photos in self._sets
+        ]
 
     def sample(self, rng: random.Random, height: int, width: int) -> Scene:
         if not self._sets or rng.random() > _REAL_SHARE:
@@ -57,6 +69,8 @@ class SceneSampler:
             scene = self._writer.add_long_word(rng, scene)
         for _ in range(rng.choice([1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)
+        if rng.random() < _FADED_SHARE:
+            scene = replace(scene, image=augmentation.faded(rng, scene.image))
         return _finished(rng, scene, 0.35)
 
     def _mosaic(self, rng: random.Random, height: int, width: int) -> Scene:
@@ -74,13 +88,22 @@ class SceneSampler:
                 wanted.append(piece.wanted)
         return Scene(image, np.concatenate(quads), np.concatenate(wanted))
 
+    def _place(self, rng: random.Random) -> tuple[Scene, Floats | None]:
+        """A photo, and the quad in it to show, if any."""
+        number = rng.choices(range(len(self._sets)), self._weights)[0]
+        if self._mistakes[number] and rng.random() < _MISTAKE_SHARE:
+            return rng.choice(self._mistakes[number])
+        photo = rng.choice(self._sets[number])
+        if photo.wanted.any() and rng.random() < 0.8:
+            return photo, photo.quads[rng.choice(photo.wanted.nonzero()[0].tolist())]
+        return photo, None
+
     def _real(self, rng: random.Random, height: int, width: int) -> Scene:
-        photo = rng.choice(rng.choices(self._sets, self._weights)[0])
+        photo, quad = self._place(rng)
         rows, columns = photo.image.shape[:2]
         zoom = math.exp(rng.gauss(-0.05, 0.3)) if rng.random() < 0.8 else rng.uniform(0.35, 0.65)
         focus = np.array([rng.random() * columns, rng.random() * rows])
-        if photo.wanted.any() and rng.random() < 0.83:
-            quad = photo.quads[rng.choice(photo.wanted.nonzero()[0].tolist())]
+        if quad is not None:
             fitting = (0.95 * np.array([width, height]) / (np.ptp(quad, axis=0) + 1)).min()
             zoom = max(min(zoom, fitting), min(4 / geometry.sides(quad).min(), 2))
             slack = np.maximum(np.array([width, height]) / zoom - np.ptp(quad, axis=0), 0) / 2
@@ -88,13 +111,19 @@ class SceneSampler:
         room = np.minimum(0.45 * np.array([width, height]) / zoom, [columns / 2, rows / 2])
         focus = focus.clip(room, [columns, rows] - room)
         angle = any_angle(rng) if rng.random() < 0.2 else rng.gauss(0, 4)
+        stretch, slope = math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.05)
+        if rng.random() < _OBLIQUE_SHARE:
+            stretch, slope = rng.uniform(0.55, 1), rng.uniform(-0.55, 0.55)
         linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2] @ np.array(
-            [[math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.04)], [rng.gauss(0, 0.05), 1]]
+            [[stretch, rng.gauss(0, 0.04)], [slope, 1]]
         )
         offset = np.array([width, height]) / 2 - linear @ focus
         image = _warped(photo.image, linear, offset, (width, height), painting.any_colour(rng))
         quads = (photo.quads @ linear.T + offset).astype(np.float32)
-        return clipped(Scene(augmentation.recoloured(rng, image, 0.05), quads, photo.wanted))
+        image = augmentation.recoloured(rng, image, 0.05)
+        if rng.random() < _FADED_SHARE:
+            image = augmentation.faded(rng, image)
+        return clipped(Scene(image, quads, photo.wanted))
 
 
 def _cuts(rng: random.Random, length: int, parts: int) -> list[tuple[int, int]]:

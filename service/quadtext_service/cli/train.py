@@ -45,7 +45,10 @@ def train(
     batch_size: Annotated[int | None, Option(help="Samples a step.", min=2)] = None,
     validate_minutes: Annotated[float, Option(help="Time between checkpoints.", min=0)] = 8,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")] = "auto",
-    threads: Annotated[int, Option(help="CPU threads. One run a core wastes least.", min=1)] = 1,
+    threads: Annotated[int, Option(help="CPU threads.", min=1)] = 1,
+    processes: Annotated[
+        int, Option(help="CPU processes on the same weights. They waste less than threads.", min=1)
+    ] = 1,
 ) -> None:
     """Train or fine-tune one network for a set time."""
     from quadtext.datasets.labels import read_text
@@ -74,6 +77,7 @@ def train(
         device,
         batch_size,
         threads,
+        processes,
         preset,
         side // 64 * 64,
         share,
