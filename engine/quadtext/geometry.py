@@ -35,7 +35,8 @@ def axes(quads: Floats) -> Floats:
 
 def sides(quads: Floats) -> Floats:
     """(..., 2): the width and height of each quad, measured along its own axes."""
-    return np.asarray(np.linalg.norm(axes(quads), axis=-1))
+    vectors = axes(quads)
+    return np.asarray(np.hypot(vectors[..., 0], vectors[..., 1]))
 
 
 def signed_areas(quads: Floats) -> Floats:
@@ -70,11 +71,9 @@ def grown(quads: Floats, share: float) -> Floats:
     return np.asarray(quads + CORNER_SIGNS @ steps)
 
 
-def lengthened(quads: Floats, share: float) -> Floats:
-    """The quads with this share of their height added at both ends."""
-    width, height = np.moveaxis(np.maximum(sides(quads), 1e-6), -1, 0)
-    steps = quads - quads[..., [1, 0, 3, 2], :]
-    return np.asarray(quads + steps * (share * height / width)[..., None, None])
+def lengthened(quads: Floats, shares: Floats) -> Floats:
+    """(N, 4, 2) quads, each with its share of its length added at both ends."""
+    return np.asarray(quads + (quads - quads[:, [1, 0, 3, 2]]) * shares[:, None, None])
 
 
 def section(quad: Floats, start: float, end: float) -> Floats:
@@ -113,6 +112,8 @@ def iou(first: Floats, second: Floats) -> float:
 
 def touching_pairs(quads: Floats) -> list[list[int]]:
     """Each pair [i, j], i < j, of quads whose upright rectangles overlap, in ascending order."""
+    if len(quads) < 2:
+        return []
     boxes = bounds(quads)
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = boxes[order].T
@@ -126,11 +127,14 @@ def touching_pairs(quads: Floats) -> list[list[int]]:
     return listed
 
 
-def survivors(quads: Floats, clash: Callable[[Floats, Floats], bool]) -> Flags:
-    """Of quads that come best first, those that clash with no better survivor."""
+def survivors(quads: Floats, clash: Callable[[int, int], bool]) -> Flags:
+    """Of quads that come best first, those that clash with no better survivor.
+
+    `clash` is given the indices of the better quad and of the other.
+    """
     alive = np.ones(len(quads), bool)
     for better, other in touching_pairs(quads):
-        if alive[better] and alive[other] and clash(quads[better], quads[other]):
+        if alive[better] and alive[other] and clash(better, other):
             alive[other] = False
     return alive
 

@@ -126,14 +126,17 @@ class ReadingTask:
 
     def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found, heat = yield from find(pixels, self._thresholds, self._options.scales)
-        terms = evidence(found.scores, heat.along(found.quads))
+        if not len(found):
+            return []
+        warmth = heat.along(found.quads)
+        terms = evidence(found.scores, warmth)
         # Photos teach the calibration to doubt small print, which a page must not lose.
         scores = np.maximum(calibrated(terms, self._model.manifest.calibration), found.scores)
         if not self._options.recognize:
             return _unread(found.quads, scores)
         worthy = scores >= self._thresholds.readable
         readings = yield from read_completed(
-            found.take(worthy), heat, self._transcriber, self._thresholds.completion
+            found.take(worthy), heat, warmth[worthy], self._transcriber, self._thresholds.completion
         )
         return self._worded(list(readings.values()), scores[worthy][list(readings)])
 

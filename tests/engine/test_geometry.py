@@ -13,7 +13,7 @@ from quadtext.imaging import canvases
 from quadtext.imaging.canvases import lay_out, paint
 from quadtext.lines import reading_order
 from quadtext.models import offsets
-from quadtext.search.merging import filled_in, seconded
+from quadtext.search.merging import filled_in, merge, seconded
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
 seeds = st.integers(0, 2**31)
@@ -98,7 +98,7 @@ def test_columns_of_prose_are_read_one_after_the_other():
 
 
 def test_lengthening_adds_to_the_ends_alone():
-    longer = geometry.lengthened(geometry.rectangle(0, 0, 100, 20)[None], 0.25)
+    longer = geometry.lengthened(geometry.rectangle(0, 0, 100, 20)[None], np.array([0.05]))
     np.testing.assert_allclose(longer[0], geometry.rectangle(-5, 0, 105, 20), atol=1e-4)
 
 
@@ -133,6 +133,14 @@ def test_a_hot_patch_is_outlined_clockwise_at_any_angle(degrees):
     assert (
         heat.patch(np.array([4, 4]), 300, 0.6) is heat.patch(np.array([900, -90]), 9, 0.6) is None
     )
+
+
+def test_a_block_around_a_better_word_goes_but_a_long_word_around_its_part_stays():
+    word = geometry.rectangle(0, 0, 30, 12)
+    block, whole = geometry.rectangle(0, 0, 60, 200), geometry.rectangle(0, 0, 300, 12)
+    for other, count in ((block, 1), (whole, 2)):
+        words = Detections(np.stack([word, other]), np.array([0.8, 0.5], np.float32))
+        assert len(merge(words, np.zeros(2, bool))) == count
 
 
 def test_a_spare_word_fills_a_gap_and_replaces_nothing():

@@ -9,11 +9,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from quadtext import self_check
+from quadtext import geometry, jobs, self_check
 from quadtext.backends.cpu.cores import usable_cores
+from quadtext.detection.heat import HeatMap
+from quadtext.detection.nms import Detections
 from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.manifest import SHIPPED
 from quadtext.reader import Reader
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.search.completing import read_completed
+from quadtext.search.transcribing import Transcriber
 from tests.support.pictures import SIGN_WORDS, assert_reads, dense_page, draw, saved, sign
 
 SIGN = saved(sign())
@@ -52,6 +57,16 @@ def test_a_long_strip_loses_and_repeats_no_word_at_its_seams(reader, wide):
 
 def test_a_crowded_page_keeps_its_words_by_default(reader):
     assert 0.98 * 900 < len(reader.read(np.asarray(dense_page(25, 36)[0])).words) <= 900
+
+
+@pytest.mark.parametrize("stray", [(20, 34, 220, 86), (96, 36, 150, 84)], ids=["wide", "close"])
+def test_a_stray_quad_over_a_lone_digit_neither_repeats_nor_replaces_it(reader, stray):
+    page = np.asarray(draw((240, 120), {"6": (120, 60)}))
+    quads = np.stack([geometry.rectangle(106, 40, 134, 80), geometry.rectangle(*stray)])
+    words, cold = Detections(quads, np.array([0.9, 0.3])), HeatMap(np.zeros((15, 30)), 8)
+    steps = read_completed(words, cold, np.zeros(2), Transcriber(Alphabet()), 1)
+    readings = jobs.run(reader.backend, jobs.Plan(page, steps))
+    assert {index: reading.text for index, reading in readings.items()} == {0: "6"}
 
 
 def test_a_region_keeps_the_whole_images_coordinates(reader):

@@ -40,7 +40,8 @@ def cascaded_nms(quads: Floats, scores: Floats) -> Indices:
     """The indices of the quads to keep, best first. Of equal scores, the earlier wins."""
     order = np.argsort(-scores, kind="stable")
     order = order[_rectangle_pass(quads[order])]
-    return order[geometry.survivors(quads[order], lambda a, b: geometry.iou(a, b) > QUAD_IOU)]
+    left = quads[order]
+    return order[geometry.survivors(left, lambda a, b: geometry.iou(left[a], left[b]) > QUAD_IOU)]
 
 
 def _rectangle_pass(quads: Floats) -> Indices:

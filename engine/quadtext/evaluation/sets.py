@@ -32,14 +32,18 @@ def shown(items: Iterable[T], count: int) -> Iterable[T]:
     return track(items, "Reading", count, console=_PROGRESS, disable=not _PROGRESS.is_terminal)
 
 
+def on_all_cores(reader: Reader, work: Callable[[Photo], T], photos: Sequence[Photo]) -> list[T]:
+    with ThreadPoolExecutor(reader.backend.info.workers) as pool:
+        return list(shown(pool.map(work, photos), len(photos)))
+
+
 def read_all(
     reader: Reader, photos: Sequence[Photo], options: Callable[[Photo], Mapping[str, Any]]
 ) -> Scored:
     def read(photo: Photo) -> tuple[Photo, list[Word]]:
         return photo, reader.read(photo.path, **options(photo)).words
 
-    with ThreadPoolExecutor(reader.backend.info.workers) as pool:
-        return list(shown(pool.map(read, photos), len(photos)))
+    return on_all_cores(reader, read, photos)
 
 
 def counts_by_threshold(
@@ -98,7 +102,7 @@ def score_words(
     if not words:
         raise DatasetError("the set has no words")
     alphabet, exact, loose = Alphabet(reader.model.manifest.alphabet), 0, 0
-    transcriber = Transcriber(alphabet)
+    transcriber = Transcriber(alphabet, margin=reader.model.manifest.thresholds.margin)
     speller = Speller(alphabet, reader.model.spelling if spelling else None)
     for word in words:
         image = load_first_page(word.path)

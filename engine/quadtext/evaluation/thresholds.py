@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from quadtext import jobs
+from quadtext.arrays import Floats
 from quadtext.datasets.labels import Photo
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.protocols import Protocol
-from quadtext.evaluation.sets import counts_by_threshold, read_all, shown
+from quadtext.evaluation.sets import counts_by_threshold, on_all_cores, read_all
 from quadtext.imaging.decoding import load_first_page
 from quadtext.manifest import Thresholds
 from quadtext.reader import Reader
@@ -24,20 +25,22 @@ _SLACK = 0.004
 
 def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...]:
     """Logistic regression of whether a quad is right on its logit and its heat."""
-    terms, right = [], []
-    for photo in shown(photos, len(photos)):
+
+    def cases(photo: Photo) -> tuple[Floats, list[bool]]:
         page = load_first_page(photo.path)
         steps = find(page, reader.model.manifest.thresholds, None)
         found, heat = jobs.run(reader.backend, jobs.Plan(page, steps))
         pairs, counted = icdar2015.match(photo.labels, list(found.quads))
-        terms.append(evidence(found.scores, heat.along(found.quads))[counted])
-        right += [index in pairs.values() for index in counted]
-    inputs = np.concatenate(terms)
+        terms = evidence(found.scores, heat.along(found.quads))
+        return terms[counted], [index in pairs.values() for index in counted]
+
+    terms, verdicts = zip(*on_all_cores(reader, cases, photos), strict=True)
+    inputs, right = np.concatenate(terms), np.concatenate(verdicts)
     # A pull towards no change keeps a small or one-sided set from giving extreme values.
     weights = plain = np.array([1.0, 0.0, 0.0])
     for _ in range(20):
         chances = calibrated(inputs, weights.tolist())
-        slope = inputs.T @ (np.array(right) - chances) + plain - weights
+        slope = inputs.T @ (right - chances) + plain - weights
         weights = weights + np.linalg.solve(
             inputs.T * (chances * (1 - chances)) @ inputs + np.eye(3), slope
         )

@@ -1,6 +1,7 @@
 """A beam search for the text that suits both a crop's frames and the spelling model."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from quadtext.arrays import Floats
 from quadtext.recognition.alphabet import BLANK, Alphabet
@@ -32,6 +33,7 @@ class _Prefix:
 
 _Beam = dict[str, _Prefix]
 _Choice = tuple[float, str, str]
+_symbols = lru_cache(4)(symbols)
 
 
 def search(probs: Floats, alphabet: Alphabet, spelling: Spelling) -> list[Guess]:
@@ -54,7 +56,7 @@ def _choices(probs: Floats, alphabet: Alphabet) -> list[list[_Choice]]:
     """Each frame's characters that are worth a try, likeliest first, and their symbols."""
     choices: list[list[_Choice]] = [[] for _ in probs]
     frames, indices = (probs[:, 1:] > _FAINT).nonzero()
-    chances, seen_as = probs[frames, indices + 1].tolist(), symbols(alphabet.characters)
+    chances, seen_as = probs[frames, indices + 1].tolist(), _symbols(alphabet.characters)
     found = zip(chances, frames.tolist(), indices.tolist(), strict=True)
     for chance, frame, index in sorted(found, reverse=True):
         choices[frame].append((chance, alphabet.characters[index], seen_as[index]))

@@ -33,6 +33,9 @@ _PIECE, _LEGIBLE = 0.4, 0.6
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
 _CONVINCING, _NO_SPACE = 0.9, 0.02
 
+# The most room that a character takes, in heights.
+_WIDEST = 2.5
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Completion:
@@ -43,14 +46,16 @@ class _Completion:
 
 
 def read_completed(
-    words: Detections, heat: HeatMap, transcriber: Transcriber, least_merit: float
+    words: Detections, heat: HeatMap, warmth: Floats, transcriber: Transcriber, least_merit: float
 ) -> Steps[dict[int, Reading]]:
-    """Readings, by word index. A longer quad that reads as one word replaces its parts."""
+    """Readings, by word index. A longer quad that reads as one word replaces its parts.
+
+    `warmth` is the heat along each word.
+    """
     readings = yield from transcriber.transcribe(words.quads)
     merits = np.array([reading.merit for reading in readings])
-    longer = _reshaped(words, heat, merits < _CLEAR) + _completions(
-        words, heat, merits > least_merit
-    )
+    longer = _reshaped(words, heat, (merits < _CLEAR) & (warmth > _HOT))
+    longer += _completions(words, heat, warmth, merits > least_merit)
     quads = np.array([each.quad for each in longer], np.float32).reshape(-1, 4, 2)
     wholes, kept = (yield from transcriber.transcribe(quads)), dict(enumerate(readings))
     for completion, whole in zip(longer, wholes, strict=True):
@@ -60,15 +65,26 @@ def read_completed(
             for index in completion.parts:
                 del kept[index]
             kept[completion.parts[0]] = whole
-    return _without_pieces(kept)
+    return _without_pieces({index: each for index, each in kept.items() if _fills_quad(each)})
+
+
+def _fills_quad(reading: Reading) -> bool:
+    """A stray quad that takes in one character of its neighbour's is read with great confidence."""
+    width, height = geometry.sides(reading.quad)
+    return bool(width < _WIDEST * height * len(reading.text))
 
 
 def _without_pieces(readings: dict[int, Reading]) -> dict[int, Reading]:
-    """Drop each reading that lies over a longer one, and repeats some of its letters."""
+    """Drop each reading that lies over a longer one, and repeats some of its letters.
+
+    Of two that are as long, the later goes, since words come best first.
+    """
     items, pieces = list(readings.items()), set()
     quads = np.array([reading.quad for _, reading in items], np.float32).reshape(-1, 4, 2)
     for pair in geometry.touching_pairs(quads):
-        (index, short), (_, long) = sorted((items[i] for i in pair), key=lambda i: len(i[1].text))
+        (index, short), (_, long) = sorted(
+            (items[i] for i in pair), key=lambda item: (len(item[1].text), -item[0])
+        )
         if long.merit > _LEGIBLE and partial_ratio(short.text.lower(), long.text.lower()) > 60:
             area, _, shared = geometry.overlap(short.quad, long.quad)
             if shared > _PIECE * area:
@@ -85,12 +101,16 @@ def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
     return whole.merit > _CONVINCING and space < _NO_SPACE and len(whole.text) > longest
 
 
-def _completions(words: Detections, heat: HeatMap, legible: Flags) -> list[_Completion]:
+def _completions(
+    words: Detections, heat: HeatMap, warmth: Floats, legible: Flags
+) -> list[_Completion]:
+    if not legible.any():
+        return []
     quads = geometry.lengthwise(words.quads)
     along, sides, centres = geometry.axes(quads)[:, 0], geometry.sides(quads), quads.mean(1)
     beyond = 0.5 + _LEAST * sides[:, 1] / sides[:, 0]
     ends = heat.at(centres[:, None] + np.outer(beyond, [-1, 1])[..., None] * along[:, None])
-    levels = np.maximum(_SHARE * heat.along(quads), _COLD)
+    levels = np.maximum(_SHARE * warmth, _COLD)
     open_ended = (ends.max(1) > levels) & (sides[:, 0] > 1.2 * sides[:, 1])
     completions, absorbed = [], set[int]()
     for index in np.flatnonzero(open_ended & legible).tolist():
@@ -109,11 +129,13 @@ def _completions(words: Detections, heat: HeatMap, legible: Flags) -> list[_Comp
 
 def _reshaped(words: Detections, heat: HeatMap, doubtful: Flags) -> list[_Completion]:
     """The heat's own outline of each slanting word that reads badly, and of all the quads in it."""
+    if not doubtful.any():
+        return []
     vectors = geometry.axes(geometry.lengthwise(words.quads))[:, 0]
     length, centres = np.hypot(*vectors.T), words.quads.mean(1)
     slanting = np.abs(vectors).min(1) > _SLANT * length
     completions, absorbed = [], set[int]()
-    for index in np.flatnonzero(slanting & doubtful & (heat.along(words.quads) > _HOT)).tolist():
+    for index in np.flatnonzero(slanting & doubtful).tolist():
         quad = None if index in absorbed else heat.patch(centres[index], 2 * length[index], _SHARE)
         if quad is not None:
             inside = [

@@ -10,8 +10,8 @@ from quadtext.detection.nms import Detections, cascaded_nms
 _CONTAINED = 0.7
 # Two words stand apart if they share no more than this of the smaller.
 _APART = 0.25
-# A weaker quad of so many times the area is a block of text mistaken for a word.
-_BLOCK = 8
+# A weaker quad around a word, so many times as large and as thick, is a block of several lines.
+_BLOCK_AREA, _BLOCK_THICKNESS = 6, 2.5
 # Two scales see the same word from this IoU. The other's score counts by this share, and where no
 # other sees the word, it is taken to be this.
 _SAME_IOU, _SECOND, _UNSEEN = 0.5, 0.45, 0.22
@@ -22,23 +22,27 @@ def merge(words: Detections, cut: Flags) -> Detections:
     words, cut = _mended(words, cut)
     # A whole view of a word goes before a cut one.
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
-    words = words.take(geometry.survivors(words.quads, _is_fragment))
-    return words.take(np.argsort(-words.scores, kind="stable"))
+    quads = words.quads
+    return _ranked(words.take(geometry.survivors(quads, lambda a, b: _yields(quads[a], quads[b]))))
 
 
 def filled_in(words: Detections, spares: Detections) -> Detections:
     """The words, and those of the spares that stand where no word does."""
     if not len(spares):
         return words
-    both = Detections.joined([words, spares.take(np.argsort(-spares.scores, kind="stable"))])
-    free = np.ones(len(both), bool)
-    for first, spare in geometry.touching_pairs(both.quads):
-        if spare >= len(words) and free[first] and free[spare]:
-            area, other, shared = geometry.overlap(both.quads[first], both.quads[spare])
-            outdone = area > _BLOCK * other and both.scores[first] < both.scores[spare]
-            free[spare] = outdone or shared <= _APART * min(area, other)
-    both = both.take(free)
-    return both.take(np.argsort(-both.scores, kind="stable"))
+    both = Detections.joined([words, _ranked(spares)])
+
+    def covers(first: int, spare: int) -> bool:
+        if spare < len(words):
+            return False
+        area, other, shared = geometry.overlap(both.quads[first], both.quads[spare])
+        return shared > _APART * min(area, other)
+
+    return _ranked(both.take(geometry.survivors(both.quads, covers)))
+
+
+def _ranked(words: Detections) -> Detections:
+    return words.take(np.argsort(-words.scores, kind="stable"))
 
 
 def seconded(views: list[Detections]) -> list[Detections]:
@@ -57,9 +61,14 @@ def seconded(views: list[Detections]) -> list[Detections]:
     return [Detections(view.quads, each) for view, each in zip(views, scores, strict=True)]
 
 
-def _is_fragment(better: Floats, other: Floats) -> bool:
-    _, area, shared = geometry.overlap(better, other)
-    return shared >= _CONTAINED * area
+def _yields(better: Floats, other: Floats) -> bool:
+    """Whether the other is a fragment of the better word, or a block of text around it."""
+    own, area, shared = geometry.overlap(better, other)
+    if shared >= _CONTAINED * area:
+        return True
+    if shared < _CONTAINED * own or area < _BLOCK_AREA * own:
+        return False
+    return bool(geometry.sides(other).min() > _BLOCK_THICKNESS * geometry.sides(better).min())
 
 
 def _mended(words: Detections, cut: Flags) -> tuple[Detections, Flags]:

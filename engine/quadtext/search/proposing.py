@@ -118,7 +118,8 @@ def confident_and_apart(words: list[FoundWord]) -> list[FoundWord]:
     words = [w for w in words if w.recognition is None or w.listed or w.recognition >= _CONFIDENT]
     words.sort(key=lambda word: -word.score - 0.2 * word.listed - 0.02 * len(word.text or ""))
     quads = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2)
-    return list(compress(words, geometry.survivors(quads, _same_place)))
+    apart = geometry.survivors(quads, lambda a, b: _same_place(quads[a], quads[b]))
+    return list(compress(words, apart))
 
 
 def _same_place(better: Floats, other: Floats) -> bool:

@@ -52,6 +52,8 @@ class Transcriber:
 
     def transcribe(self, quads: Floats) -> Steps[list[Reading]]:
         """The best reading of each quad. Upright is preferred unless the words say otherwise."""
+        if not len(quads):
+            return []
         quads = geometry.upright(quads)
         width, height = geometry.sides(quads).T
         # For each quad, its readings by the quarter turns of their starting corner.
@@ -90,16 +92,15 @@ class Transcriber:
         readings = []
         for start in range(0, len(quads), _WORDS_A_STEP):
             group = np.stack(quads[start : start + _WORDS_A_STEP])
-            outputs: list[Frames] = yield Recognize(geometry.lengthened(group, self._margin))
-            overhangs = [self._margin * h / max(w, 1) for w, h in geometry.sides(group).tolist()]
+            width, height = geometry.sides(group).T
+            shares = self._margin * height / np.maximum(width, 1)
+            outputs: list[Frames] = yield Recognize(geometry.lengthened(group, shares))
             probs = [self._probabilities(frames.log_probs) for frames in outputs]
             paths = [ctc.best_path(each) for each in probs]
             chances = ctc.probabilities(probs, [path.labels for path in paths]).tolist()
-            for i, path in enumerate(paths):
+            for i, (path, share) in enumerate(zip(paths, shares.tolist(), strict=True)):
                 text, logit = self._alphabet.decode(path.labels), outputs[i].upside_down
-                readings.append(
-                    Reading(group[i], probs[i], path, text, chances[i], logit, overhangs[i])
-                )
+                readings.append(Reading(group[i], probs[i], path, text, chances[i], logit, share))
         return readings
 
     def likeliest_space(self, reading: Reading) -> float:

@@ -17,7 +17,7 @@ from quadtext.training.synthetic.texts import LANGUAGES, Texts
 CREDIT = "Counted in part from Robyn Speer's wordfreq, whose data is CC BY-SA 4.0."
 _ORDER = 7
 # The words are weighted as if they were a text of this many.
-_TEXT_LENGTH = 300_000
+_TEXT_LENGTH = 1_500_000
 # Each kind of symbol seen after a context gives the shorter context this much weight.
 _NOVELTY = 3
 # N-grams of less weight than this are left to their shorter forms.
@@ -35,7 +35,7 @@ def weighted_words(alphabet: Alphabet, labels: Iterable[str]) -> dict[str, float
         for word, weight in kept:
             weights[word] += _TEXT_LENGTH * share * weight / total
 
-    add(islice(get_frequency_dict("en").items(), 60_000), 0.6, 0.55)
+    add(islice(get_frequency_dict("en").items(), 150_000), 0.6, 0.55)
     for code in LANGUAGES:
         add(islice(get_frequency_dict(code).items(), 2_500), 0.6, 0.1 / len(LANGUAGES))
     add(Counter(word for text in labels for word in symbols(text).split()).items(), 0.8, 0.25)
