@@ -65,8 +65,10 @@ class SceneSampler:
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
         if kind < 0.5:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
-        elif kind < 0.65:
+        elif kind < 0.7:
             scene = self._writer.add_long_word(rng, scene)
+        elif kind < 0.82:
+            scene = self._writer.add_characters(rng, scene)
         for _ in range(rng.choice([1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)
         if rng.random() < _FADED_SHARE:

@@ -44,15 +44,22 @@ class SignWriter:
             block = bent(rng, block)
         return _placed(rng, scene, block, size, 0.1 if size > 70 else 0.45, any_angle)
 
+    def add_characters(self, rng: random.Random, scene: Scene) -> Scene:
+        """Paint upright characters that stand apart, as on a keypad or a diagram."""
+        for _ in range(rng.randint(4, 12)):
+            block, size = self._lone(rng, self._texts.character), 14 * 5 ** rng.random()
+            scene = _placed(rng, scene, block, size, 0.45, lambda r: r.gauss(0, 2), plain=True)
+        return scene
+
     def add_long_word(self, rng: random.Random, scene: Scene) -> Scene:
         """Paint one word that spans much of the scene: a level address, or a word at any angle."""
         height, width = scene.image.shape[:2]
-        level = rng.random() < 0.45
+        level = rng.random() < (0.6 if width > 400 else 0.3)
         block = self._lone(rng, self._texts.address if level else self._texts.long_word)
         length = rng.uniform(0.6, 0.97) * width if level else rng.uniform(0.35, 0.95) * height
         size = max(EM * length / geometry.sides(block.quads[0])[0], 10)
         turn = 3 if level else 180
-        return _placed(rng, scene, block, size, 0.05, lambda r: r.uniform(-turn, turn))
+        return _placed(rng, scene, block, size, 0.05, lambda r: r.uniform(-turn, turn), plain=level)
 
     def add_page(self, rng: random.Random, scene: Scene) -> Scene:
         """Fill an empty scene with running text, as on a page, a receipt or a screen."""
@@ -88,15 +95,21 @@ def _placed(
     size: float,
     spread: float,
     angle: Callable[[random.Random], float],
+    *,
+    plain: bool = False,
 ) -> Scene:
-    """Paint the block at a free place, within `spread` of the scene's sides from its middle."""
+    """Paint the block at a free place, within `spread` of the scene's sides from its middle.
+
+    A plain block is less often seen from aside, or given a board of its own.
+    """
+    share = 0.3 if plain else 1
     for _ in range(4):
         sides = scene.image.shape[1::-1]
         centre = [side * (0.5 + rng.uniform(-spread, spread)) for side in sides]
-        matrix = _placement(rng, block, size, centre, angle(rng), rng.random() < 0.45)
+        matrix = _placement(rng, block, size, centre, angle(rng), rng.random() < 0.45 * share)
         outline = _moved(geometry.rectangle(*_extent(block, 0.3 * EM)), matrix)
         if not any(geometry.overlap(outline, quad)[2] for quad in scene.quads):
-            if rng.random() < 0.55:
+            if rng.random() < 0.55 * share:
                 corners = outline.round().astype(np.int32)
                 cv2.fillConvexPoly(scene.image, corners, painting.any_colour(rng), cv2.LINE_AA)
             return _painted(rng, scene, block, matrix, size)
