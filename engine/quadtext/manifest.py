@@ -42,15 +42,15 @@ class Thresholds(BaseModel, frozen=True):
 
 # What `export` starts from. The class's own defaults are for folders that lack a field.
 EXPORTED = Thresholds(
-    candidate=0.27, readable=0.3, heat=0.3, margin=0.1, multi_scale=0.55, preference=1e-4
+    candidate=0.27, readable=0.3, heat=0.2, margin=0.1, multi_scale=0.55, preference=1e-4
 )
-# The `fast` preset sees the page smaller, follows up fewer faint signs of text, and reads less.
+# The `fast` preset sees the page smaller, follows up fewer faint signs, and completes no word.
 FAST = {
-    "zoom": 0.8,
-    "candidate": 0.38,
-    "readable": 0.55,
-    "completion": 0.95,
-    "heat": 0.8,
+    "zoom": 0.7,
+    "candidate": 0.33,
+    "readable": 0.45,
+    "completion": 1.0,
+    "heat": 0.5,
     "margin": 0.0,
 }
 

@@ -32,6 +32,8 @@ _HOT = 0.92
 _PIECE, _LEGIBLE = 0.4, 0.6
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
 _CONVINCING, _NO_SPACE = 0.9, 0.02
+# A text of this length, such as an address, has many more frames in which to suspect a space.
+_LONG, _NO_SPACE_IF_LONG = 20, 0.25
 
 # The most room that a character takes, in heights.
 _WIDEST = 2.5
@@ -98,7 +100,8 @@ def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
     if len(parts) == 1 and whole.merit > parts[0].merit:
         return True
     longest = max(len(part.text) for part in parts)
-    return whole.merit > _CONVINCING and space < _NO_SPACE and len(whole.text) > longest
+    allowed = _NO_SPACE if len(whole.text) < _LONG else _NO_SPACE_IF_LONG
+    return whole.merit > _CONVINCING and space < allowed and len(whole.text) > longest
 
 
 def _completions(

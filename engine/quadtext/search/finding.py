@@ -16,6 +16,7 @@ from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box
 from quadtext.manifest import Thresholds
+from quadtext.search.marks import marked_cells
 from quadtext.search.merging import filled_in, merge, seconded
 from quadtext.search.steps import Steps
 from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
@@ -54,7 +55,7 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
         level *= 2
         scale = level * thresholds.zoom
         # Enlarging adds no detail, so it is worth less than a look at more of the page's own.
-        hot = _unsettled(sweeps, thresholds.heat) if level <= 1 else _too_thin(sweeps[-1])
+        hot = _unsettled(page, sweeps, thresholds.heat) if level <= 1 else _too_thin(sweeps[-1])
         boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
         if not boxes:
             break
@@ -101,10 +102,10 @@ def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
     geometry.fill(cells, quads * (scale / GRID), value)
 
 
-def _unsettled(sweeps: list[Sweep], threshold: float) -> Flags:
-    """The cells of the last sweep that are hot, or hold a word, and lie in no settled word."""
+def _unsettled(page: Pixels, sweeps: list[Sweep], threshold: float) -> Flags:
+    """The last sweep's cells that are hot, marked or hold a word, and lie in no settled word."""
     last = sweeps[-1]
-    hot = (last.heat > threshold).astype(np.uint8)
+    hot = ((last.heat > threshold) | marked_cells(page, last)).astype(np.uint8)
     for seen in sweeps:
         needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
         settled = (_thickness(seen) >= needed) & ~seen.cut
