@@ -42,7 +42,13 @@ class Thresholds(BaseModel, frozen=True):
 
 # What `export` starts from. The class's own defaults are for folders that lack a field.
 EXPORTED = Thresholds(
-    candidate=0.27, readable=0.3, heat=0.2, margin=0.1, multi_scale=0.55, preference=1e-4
+    candidate=0.27,
+    readable=0.35,
+    completion=0.8,
+    heat=0.2,
+    margin=0.1,
+    multi_scale=0.55,
+    preference=1e-4,
 )
 # The `fast` preset sees the page smaller, follows up fewer faint signs, and completes no word.
 FAST = {
