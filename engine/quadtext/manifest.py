@@ -53,10 +53,10 @@ EXPORTED = Thresholds(
 # The `fast` preset sees the page smaller, follows up fewer faint signs, and completes no word.
 FAST = {
     "zoom": 0.7,
-    "candidate": 0.33,
-    "readable": 0.45,
+    "candidate": 0.36,
+    "readable": 0.6,
     "completion": 1.0,
-    "heat": 0.5,
+    "heat": 0.55,
     "margin": 0.0,
 }
 

@@ -27,7 +27,7 @@ from quadtext.search.finding import find
 from quadtext.search.respelling import Speller
 from quadtext.search.steps import Steps
 from quadtext.search.transcribing import Reading, Transcriber
-from quadtext.search.wording import FoundWord, to_words
+from quadtext.search.wording import FoundWord, to_words, without_spill
 
 _CACHED_LEXICON_CHARACTERS = 4_000_000
 
@@ -138,7 +138,7 @@ class ReadingTask:
         readings = yield from read_completed(
             found.take(worthy), heat, warmth[worthy], self._transcriber, self._thresholds.completion
         )
-        return self._worded(list(readings.values()), scores[worthy][list(readings)])
+        return without_spill(self._worded(list(readings.values()), scores[worthy][list(readings)]))
 
     def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)

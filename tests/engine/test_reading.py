@@ -18,7 +18,7 @@ from quadtext.manifest import SHIPPED
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.search.completing import read_completed
-from quadtext.search.marks import marked_cells
+from quadtext.search.marks import is_nearly_blank, marked_cells
 from quadtext.search.sweeping import Sweep
 from quadtext.search.transcribing import Transcriber
 from tests.support.pictures import SIGN_WORDS, assert_reads, dense_page, draw, saved, sign
@@ -71,15 +71,13 @@ def test_a_stray_quad_over_a_lone_digit_neither_repeats_nor_replaces_it(reader, 
     assert {index: reading.text for index, reading in readings.items()} == {0: "6"}
 
 
+@pytest.mark.parametrize(("text", "height"), [("information", 15), ("WINDOW", 12)])
 @pytest.mark.parametrize("y", range(200, 216, 3))
-def test_a_lone_line_of_small_print_is_read_wherever_it_lies(reader, y):
-    assert (
-        reader.read(np.asarray(draw((1300, 600), {"information": (650, y)}, 15))).text
-        == "information"
-    )
+def test_a_lone_line_of_small_print_is_read_wherever_it_lies(reader, y, text, height):
+    assert reader.read(np.asarray(draw((1300, 600), {text: (650, y)}, height))).text == text
 
 
-def test_letters_mark_a_blank_page_but_a_rule_does_not_and_a_photo_has_no_marks():
+def test_letters_mark_a_blank_page_but_a_rule_does_not_and_noise_is_not_blank():
     page = np.array(draw((800, 410), {"Exit": (400, 96)}, 14))
     page[300:302] = 0
     seen = Sweep(0.5, Detections.joined([]), np.zeros(0, bool), np.zeros((26, 50), np.float32))
@@ -87,7 +85,8 @@ def test_letters_mark_a_blank_page_but_a_rule_does_not_and_a_photo_has_no_marks(
     assert set(rows) == {5, 6}
     assert {24, 25} <= set(columns) <= {23, 24, 25, 26}
     noise = np.random.default_rng(0).integers(0, 256, page.shape, np.uint8)
-    assert not marked_cells(noise, seen).any()
+    assert is_nearly_blank(page)
+    assert not is_nearly_blank(noise)
 
 
 def test_a_region_keeps_the_whole_images_coordinates(reader):

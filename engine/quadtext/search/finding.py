@@ -16,7 +16,7 @@ from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.imaging.canvases import GRID, Box
 from quadtext.manifest import Thresholds
-from quadtext.search.marks import marked_cells
+from quadtext.search.marks import is_nearly_blank, marked_cells
 from quadtext.search.merging import filled_in, merge, seconded
 from quadtext.search.steps import Steps
 from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
@@ -25,7 +25,8 @@ from quadtext.search.sweeping import Sweep, combined_heat, scaled_size, sweep
 _SMALL_PIXELS = 120_000
 # or at a quarter if its shorter side is over this.
 _LARGE_SIDE = 2200
-# The thin words of a page of up to this many pixels are seen at twice its size.
+# Thin words are seen at twice their size on a page of up to this many pixels, and on a nearly blank
+# one where they take no more than that.
 _ENLARGED_PIXELS = 600_000
 # In the detector's pixels: the longest word that it outlines well,
 _LONGEST_WORD = 700
@@ -51,13 +52,19 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
     sweeps = [(yield from sweep(page, level * thresholds.zoom))]
     while _may_hold_larger_words(page, sweeps[0].scale):
         sweeps.insert(0, (yield from sweep(page, sweeps[0].scale / 3)))
-    while level < (2 if height * width <= _ENLARGED_PIXELS else 1):
+    blank = is_nearly_blank(page)
+    while level < (2 if blank or height * width <= _ENLARGED_PIXELS else 1):
         level *= 2
         scale = level * thresholds.zoom
+        last = sweeps[-1]
         # Enlarging adds no detail, so it is worth less than a look at more of the page's own.
-        hot = _unsettled(page, sweeps, thresholds.heat) if level <= 1 else _too_thin(sweeps[-1])
+        hot = last.heat > (thresholds.heat if level <= 1 else _SURE)
+        if blank:
+            hot |= marked_cells(page, last)
+        hot = _unsettled(sweeps, hot) if level <= 1 else _too_thin(last, hot)
         boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
-        if not boxes:
+        area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+        if not boxes or (level > 1 and area > (scale**2) * _ENLARGED_PIXELS):
             break
         sweeps.append((yield from sweep(page, scale, boxes)))
     return sweeps
@@ -102,10 +109,10 @@ def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
     geometry.fill(cells, quads * (scale / GRID), value)
 
 
-def _unsettled(page: Pixels, sweeps: list[Sweep], threshold: float) -> Flags:
-    """The last sweep's cells that are hot, marked or hold a word, and lie in no settled word."""
+def _unsettled(sweeps: list[Sweep], likely: Flags) -> Flags:
+    """The last sweep's cells that are likely text or hold a word, and lie in no settled word."""
     last = sweeps[-1]
-    hot = ((last.heat > threshold) | marked_cells(page, last)).astype(np.uint8)
+    hot = likely.astype(np.uint8)
     for seen in sweeps:
         needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
         settled = (_thickness(seen) >= needed) & ~seen.cut
@@ -114,9 +121,9 @@ def _unsettled(page: Pixels, sweeps: list[Sweep], threshold: float) -> Flags:
     return hot > 0
 
 
-def _too_thin(last: Sweep) -> Flags:
-    """The cells of thin words, and those that are surely text and lie in no word."""
-    hot, thin = (last.heat > _SURE).astype(np.uint8), _thickness(last) < _TRUSTED_THICKNESS
+def _too_thin(last: Sweep, likely: Flags) -> Flags:
+    """The cells of thin words, and those that are likely text and lie in no word."""
+    hot, thin = likely.astype(np.uint8), _thickness(last) < _TRUSTED_THICKNESS
     _draw(hot, last.scale, geometry.grown(last.words.quads[~thin], 1), 0)
     _draw(hot, last.scale, last.words.quads[thin], 1)
     return hot > 0

@@ -1,6 +1,6 @@
 """Where a nearly blank page is marked.
 
-Seen at half size, a lone line of small print can leave the heat map cold. On such a page it costs
+A lone line of small print can leave the heat map cold. On such a page it costs
 little to take a closer look at every mark.
 """
 
@@ -17,11 +17,13 @@ _BLANK_SHARE, _SAME, _STEP = 0.85, 2, 16
 _CONTRAST = 30
 
 
-def marked_cells(page: Pixels, seen: Sweep) -> Flags:
-    """The sweep's cells with edges both across and down, which rules lack. A photo has none."""
+def is_nearly_blank(page: Pixels) -> bool:
     steps = np.abs(np.diff(page[::_STEP, ::_STEP, 1].astype(np.int16).ravel()))
-    if np.count_nonzero(steps <= _SAME) < _BLANK_SHARE * steps.size:
-        return np.zeros(seen.heat.shape, bool)
+    return bool(np.count_nonzero(steps <= _SAME) >= _BLANK_SHARE * steps.size)
+
+
+def marked_cells(page: Pixels, seen: Sweep) -> Flags:
+    """The sweep's cells with edges both across and down, which rules and frames lack."""
     grey = cv2.cvtColor(cv2.resize(page, scaled_size(page, seen.scale)), cv2.COLOR_RGB2GRAY)
     grey = np.pad(grey, [(0, -side % GRID) for side in grey.shape], "edge")
     across, down = (

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from quadtext import geometry
 from quadtext.arrays import Floats
 from quadtext.manifest import Thresholds
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon, Match
 from quadtext.schema import Options
 from quadtext.search.transcribing import Reading
+
+# Spill has up to so many letters, and this share of its area inside a longer word of this score.
+_SPILT_LETTERS, _SPILT_SHARE, _BELIEVED = 3, 0.6, 0.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,6 +63,18 @@ def to_words(
         elif not only:
             kept.append(word)
     return kept
+
+
+def without_spill(words: list[FoundWord]) -> list[FoundWord]:
+    """Drop the few letters that a quad took in from the end of the word beside it."""
+    quads, spilt = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2), set()
+    for pair in geometry.touching_pairs(quads):
+        (few, short), (many, long) = sorted((len(words[i].text or ""), i) for i in pair)
+        if few <= _SPILT_LETTERS and few < many and words[long].score > _BELIEVED:
+            area, _, shared = geometry.overlap(quads[short], quads[long])
+            if shared > _SPILT_SHARE * area:
+                spilt.add(short)
+    return [word for index, word in enumerate(words) if index not in spilt]
 
 
 def _is_taken(match: Match, only: bool, spotting: float, preference: float) -> bool:
