@@ -42,22 +42,23 @@ async def load(
 def one_process(
     settings: Settings, images: list[bytes], seconds: float, together: Barrier
 ) -> dict[str, float]:
-    reader, figures = settings.open_reader(), {}
+    reader, figures, loop = settings.open_reader(), {}, asyncio.Runner()
     on_cpu = reader.backend.info.name == "cpu"
     for size in (1, 2, 4, 8) if on_cpu else (1, 4, 16):
         processor = Processor(reader, settings.model_copy(update={"batch_size": size}), Metrics())
         run = partial(load, processor, images, 2 * size * reader.backend.info.workers)
-        asyncio.run(run(seconds / 2))
+        loop.run(run(seconds / 2))
         together.wait()
         began = time.perf_counter()
-        figures[f"images/s, batches of {size}"] = len(asyncio.run(run(seconds))) / (
+        figures[f"images/s, batches of {size}"] = len(loop.run(run(seconds))) / (
             time.perf_counter() - began
         )
     if together.wait() == 0:
-        figures["lone image, ms"] = 1000 * median(asyncio.run(load(processor, images, 1, seconds)))
+        figures["lone image, ms"] = 1000 * median(loop.run(load(processor, images, 1, seconds)))
         if not on_cpu:
             figures |= gpu_figures(reader, images)
     together.wait()
+    loop.close()
     return figures
 
 

@@ -1,28 +1,23 @@
 #!/bin/bash
-# On the offline GPU machine, once all the parts of scripts/pack-for-gpu.sh are in build/pack:
-#   scripts/on-gpu.sh TOTAL_MINUTES STEP_SECONDS OUT_FOLDER
+# On the offline GPU machine, with the "common" and "training" archives in build/pack:
+#   scripts/on-gpu.sh TOTAL_MINUTES STEP_SECONDS OUT_FOLDER [OPTIONS OF quadtext train]
 # Trains both networks side by side for one step, and copies their best weights to OUT_FOLDER.
 # Run it again, with the same total, until that has been spent.
 set -euo pipefail
 out=$(realpath -m "$3")
 cd "$(dirname "$0")/.."
-if [ ! -f build/unpacked/done ]; then
-    mkdir -p build/unpacked
-    cat build/pack/part-* | tar -C build/unpacked -xJf -
-    touch build/unpacked/done
-fi
-# shellcheck source=/dev/null
-. build/unpacked/environment
-export PYTHONPATH=engine:service:$PYTHONPATH OMP_NUM_THREADS=1
+. scripts/unpack.sh
+export OMP_NUM_THREADS=1
 sets=()
 for set in build/unpacked/data/*/train; do sets+=(--data "$set"); done
+cores=$(OMP_NUM_THREADS='' nproc)
 
 steps=()
-for network in detector recognizer; do
+for pair in detector:$((cores * 9 / 16)) recognizer:$(((cores * 6 + 15) / 16)); do
     # On SIGTERM a run validates and saves, which takes some seconds more.
     timeout --foreground --preserve-status "$2" "${PYTHON:-python3}" -c 'import quadtext_service.cli as c; c.main()' \
-        train $network --out build/run --minutes "$1" --rate 2e-3 --validate-minutes 3 \
-        --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts "${sets[@]}" &
+        train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2e-3 --decay 0.8 \
+        --validate-minutes 3 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts "${sets[@]}" "${@:4}" &
     steps+=($!)
 done
 status=0

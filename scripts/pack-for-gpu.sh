@@ -1,11 +1,13 @@
 #!/bin/bash
-# Pack what an offline GPU machine lacks: wheels, fonts, trunk weights and labelled sets.
+# Pack what an offline GPU machine lacks, as four archives in build/pack.
 # It is taken to have PyTorch, OpenCV, NumPy, SciPy, Pillow, rich, typer, httpx, onnx and pytest.
 #   scripts/pack-for-gpu.sh DATA_FOLDER [PYTHON_VERSION]
-# The parts in build/pack are small enough to send one at a time; scripts/on-gpu.sh takes them.
+# Send "common" and, as needed, "training", "testing" and "trunk" (to train from scratch).
+# Each comes in parts that are small enough to send one at a time.
 set -euo pipefail
 data=$(realpath "$1")
 version=${2:-3.12}
+fonts=${FONTS:-$HOME/.cache/quadtext/fonts}
 cd "$(dirname "$0")/.."
 python=${PYTHON:-.venv/bin/python}
 stage=$(mktemp -d)
@@ -13,26 +15,34 @@ trap 'rm -rf "$stage"' EXIT
 
 platforms=()
 for name in manylinux_2_{28,27,24,17} manylinux2014; do platforms+=(--platform "${name}_x86_64"); done
-install=("$python" -m pip install -q --no-compile --target "$stage/site" --only-binary :all: --python-version "$version" "${platforms[@]}")
-"${install[@]}" pydantic-settings structlog wordfreq psutil
-"${install[@]}" --no-deps openvino pillow-heif rapidfuzz shapely simplejpeg
-find "$stage/site/wordfreq/data" -name '*.gz' -regextype posix-extended \
-    ! -regex '.*_(en|fr|de|es|it|pt|nl|sv|da|is|fi|ca)\.msgpack\.gz' -delete
-rm -f "$stage"/site/openvino/libs/*{_gpu_,_npu_,_npu.}*
+install() {
+    "$python" -m pip install -q --no-compile --only-binary :all: --python-version "$version" \
+        "${platforms[@]}" --target "$stage/$1/site/$2" "${@:3}"
+}
+copy_set() {
+    mkdir -p "$stage/$1/data/$2"
+    cp -rL "$data/$2/." "$stage/$1/data/$2"
+}
 
-[ -d ~/.cache/quadtext/fonts ] || scripts/fetch-fonts.sh
-cp -r ~/.cache/quadtext/fonts "$stage/fonts"
-HF_HUB_CACHE=$stage/hub "$python" -c 'from quadtext.models.trunks import MobileNetV4Small as T; T().load_pretrained()'
-for set in {ic15,total_text,born_digital,iiit5k}/train ic15/test; do
-    mkdir -p "$stage/data/$set"
-    cp -rL "$data/$set/." "$stage/data/$set"
-done
-cat > "$stage/environment" <<'END'
-export PYTHONPATH=$PWD/build/unpacked/site HF_HUB_CACHE=$PWD/build/unpacked/hub HF_HUB_OFFLINE=1
-export TEST_PHOTOS=$PWD/build/unpacked/data/ic15/test
-END
+install common whole pydantic-settings structlog wordfreq
+install common bare --no-deps pillow-heif rapidfuzz shapely simplejpeg
+find "$stage/common/site/whole/wordfreq/data" -name '*.gz' -regextype posix-extended \
+    ! -regex '.*_(en|fr|de|es|it|pt|nl|sv|da|is|fi|ca)\.msgpack\.gz' -delete
+
+[ -d "$fonts" ] || scripts/fetch-fonts.sh "$fonts"
+for set in ic15 total_text born_digital iiit5k; do copy_set training $set/train; done
+cp -r "$fonts" "$stage/training/fonts"
+
+install testing openvino --no-deps openvino
+rm -f "$stage"/testing/site/openvino/openvino/libs/*{_gpu_,_npu_,_npu.}*
+copy_set testing ic15/test
+
+HF_HUB_CACHE=$stage/trunk/hub "$python" -c \
+    'from quadtext.models.trunks import MobileNetV4Small as T; T().load_pretrained()'
 
 rm -rf build/pack
 mkdir -p build/pack
-tar -C "$stage" -chf - . | xz -T0 -1 | split -d -b "${PART_SIZE:-36M}" - build/pack/part-
+for name in common training testing trunk; do
+    tar -C "$stage/$name" -cf - . | xz -T0 -2 | split -d -b "${PART_SIZE:-36M}" - "build/pack/$name-"
+done
 ls -l build/pack

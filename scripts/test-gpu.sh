@@ -3,9 +3,7 @@
 # TEST_PHOTOS names a labelled set, for accuracy and for the benchmark.
 cd "$(dirname "$0")/.." || exit
 python=${PYTHON:-python3}
-# shellcheck source=/dev/null
-[ -f build/unpacked/environment ] && . build/unpacked/environment
-export PYTHONPATH="engine:service:.${PYTHONPATH:+:$PYTHONPATH}"
+. scripts/unpack.sh
 "$python" -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "no GPU here")' || exit
 pytest=("$python" -m pytest -q -s -m gpu)
 failed=()

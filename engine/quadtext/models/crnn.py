@@ -53,6 +53,9 @@ class CRNN(nn.Module):
         pixels = pixels - pixels.mean((2, 3), keepdim=True)
         pixels = pixels / (pixels.square().mean((1, 2, 3), keepdim=True).sqrt() + 4)
         frames = self.features(pixels.to(self.characters.weight.dtype)).squeeze(2).permute(2, 0, 1)
-        frames = (frames + self.context(frames)[0]).transpose(0, 1)
+        # Autocast would give cuDNN's LSTM FP16, in which small gradients vanish.
+        with torch.autocast("cuda", enabled=False):
+            context = self.context(frames.to(self.characters.weight.dtype))[0]
+        frames = (frames + context).transpose(0, 1)
         log_probs = self.characters(frames).float().log_softmax(-1)
         return log_probs, self.upside_down(frames.mean(1)).float().squeeze(-1)

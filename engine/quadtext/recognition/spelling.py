@@ -57,7 +57,7 @@ class Spelling:
     def __init__(self, trie: Trie) -> None:
         self._last = trie.last.astype("<u4").tobytes().decode("utf-32-le")
         # A memoryview gives single numbers several times as fast as an array.
-        self._first = np.cumsum(np.append(1, trie.children), dtype=np.int32).data
+        self._first = np.cumsum(np.insert(trie.children, 0, 1), dtype=np.int32).data
         self._shorter = trie.shorter.astype(np.int32).data
         bonus = np.where(trie.last == ord(BOUNDARY), 1, _BONUS)
         self._chance = (

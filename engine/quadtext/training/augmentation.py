@@ -29,6 +29,15 @@ def faded(rng: random.Random, image: Pixels) -> Pixels:
     return cv2.convertScaleAbs(image, alpha=gain, beta=255 * (1 - gain) * rng.random() ** 2)
 
 
+def unevenly_lit(rng: random.Random, image: Pixels) -> Pixels:
+    """A shadow or a glare over a part of the image."""
+    height, width = image.shape[:2]
+    knots = np.array([rng.gauss(0, 1) for _ in range(8)], np.float32).reshape(2, 4)
+    cover = (cv2.resize(knots, (width, height)) * rng.choice([0.7, 8])).clip(0, 1)
+    cover *= rng.uniform(0.25, 0.65)
+    return cv2.blendLinear(np.full_like(image, rng.choice([0, 255])), image, cover, 1 - cover)
+
+
 def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
     """Defocus or shake of up to about `reach` pixels."""
     if rng.random() < 0.6:
@@ -57,6 +66,9 @@ def coarsened(rng: random.Random, crop: Pixels, rows: int) -> Pixels:
     height, width = crop.shape[:2]
     columns = max(round(width * max(rows / height * rng.uniform(0.7, 1.1), 0.3)), 4)
     small = cv2.resize(crop, (columns, rows), interpolation=cv2.INTER_AREA)
+    if rng.random() < 0.2:  # Cameras sharpen, which leaves halos.
+        gain = rng.uniform(0.5, 1.5)
+        small = cv2.addWeighted(small, 1 + gain, cv2.GaussianBlur(small, (0, 0), 1.2), -gain, 0)
     if rng.random() < 0.6:
         small = noisy(rng, small, rng.uniform(1, 8))
     if rng.random() < 0.4:

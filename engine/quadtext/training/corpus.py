@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,8 +61,9 @@ def _load_source(folder: Path, held_out: bool | None) -> Source:
                 source.words.append(RealWord(image, quad, word.text))
         return source
     source.photos = [photo for photo in labelled.read_photos(folder) if belongs(photo.path)]
-    for photo in source.photos:
-        image = load_first_page(photo.path)
+    with ThreadPoolExecutor() as pool:
+        images = list(pool.map(load_first_page, (photo.path for photo in source.photos)))
+    for photo, image in zip(source.photos, images, strict=True):
         quads = np.array([label.quad for label in photo.labels], np.float32).reshape(-1, 4, 2)
         wanted = np.array([label.text != DONT_CARE for label in photo.labels], bool)
         wanted &= geometry.signed_areas(quads) > 4

@@ -13,7 +13,7 @@ from quadtext.training.corpus import Scene
 from quadtext.training.detector_loss import candidates, detector_losses
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.heat_targets import heat_targets, masks
-from quadtext.training.loop import Batch
+from quadtext.training.replay import Batch, relit
 from quadtext.training.scene_samples import SceneSampler, without_thin_words
 
 # Height and width; each batch has the same area. Wide crops hold long and large words. Only in
@@ -60,6 +60,9 @@ class DetectorTask:
             "weights": np.minimum((10 / np.maximum(counts, 1)) ** 0.6, 1).astype(np.float32),
         }
         return heat | {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def varied(self, images: Tensor) -> Tensor:
+        return relit(images, invert=0.04)
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         return detector_losses(outputs, batch)

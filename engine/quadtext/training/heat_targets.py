@@ -9,7 +9,7 @@ from quadtext import geometry
 from quadtext.arrays import Floats
 from quadtext.imaging.canvases import GRID
 from quadtext.training.corpus import Scene
-from quadtext.training.loop import Batch
+from quadtext.training.replay import Batch
 
 
 def masks(scenes: list[Scene], *, wanted: bool) -> Floats:

@@ -61,6 +61,7 @@ class Recipe:
     batch_size: int | None = None
     threads: int = 1
     processes: int = 1
+    workers: int | None = None
     preset: str = "default"
     side: int = 384
     share: float = 1.0
@@ -75,7 +76,6 @@ def train(recipe: Recipe) -> Path:
         raise BadOptionError("several processes are for a CPU, with one thread each")
     torch.set_num_threads(recipe.threads)
     torch.manual_seed(0)
-    torch.backends.cudnn.benchmark = True
     path = recipe.out / f"{recipe.network}.safetensors"
     model, header = _network(recipe, path)
     if isinstance(model, TextBoxes) and not on_gpu:
@@ -85,7 +85,7 @@ def train(recipe: Recipe) -> Path:
     recipe.out.mkdir(parents=True, exist_ok=True)
     run = Run(path, model, header, device, muon=not isinstance(model, PaperTextBoxes))
     for task, schedule in stages:
-        workers = max(usable_cores() - 1, 1) if on_gpu else 0
+        workers = recipe.workers or max(usable_cores() - 1, 1)
         run.train(task, schedule, workers=workers, processes=recipe.processes)
     return path
 
@@ -97,18 +97,21 @@ def _stages(
     fonts = FontLibrary(recipe.fonts)
     if not isinstance(model, TextBoxes | PaperTextBoxes):
         alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (512 if on_gpu else 64)
-        words = WordSampler(corpus, fonts, alphabet)
+        # A GPU's run is long enough to learn the real words by heart.
+        words = WordSampler(corpus, fonts, alphabet, real_share=0.22 if on_gpu else 0.45)
         yield RecognizerTask(words, held_out, alphabet, size), recipe.schedule
         return
     texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
     scenes = SceneSampler(corpus, SignWriter(fonts, texts))
-    size = recipe.batch_size or (64 if on_gpu else 16)
     if isinstance(model, TextBoxes):
-        if header.samples:
+        size = recipe.batch_size or (128 if on_gpu else 16)
+        # A GPU goes over every place so often that the mistakes would soon be out of date.
+        if header.samples and not on_gpu:
             scenes.revisit(mistakes(model, scenes.photos, recipe.processes))
         validation = DetectorValidation(scenes, held_out, model.default_boxes, (256, 512))
         yield DetectorTask(scenes, validation, model.default_boxes, size), recipe.schedule
         return
+    size = recipe.batch_size or (64 if on_gpu else 16)
     validation = DetectorValidation(scenes, held_out, model.default_boxes, (recipe.side,) * 2)
     end = 0
     for stage in STAGES:

@@ -2,38 +2,34 @@
 
 import json
 import math
-import random
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from statistics import fmean
 from typing import Protocol
 
-import cv2
 import torch
 from rich.progress import Progress, TimeRemainingColumn
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
 from quadtext.training.crew import Crew
+from quadtext.training.feeding import Samples, Stream, feed
 from quadtext.training.optimisers import Optimiser, has_bfloat16
+from quadtext.training.replay import Batch
 
-Batch = dict[str, Tensor]
 _WARM_UP_STEPS = 150
 _AVERAGE_EVERY = 4
+# In this last share of a run, batch norm uses its running statistics, as it will when served.
+# A batch's own differ from those: its word crops, for one, all have the same width.
+_SETTLING_SHARE = 0.12
 
 
-class Task(Protocol):
+class Task(Samples, Protocol):
     """What differs between the two networks."""
-
-    def batches(self, rng: random.Random) -> Iterator[Batch]:
-        """Endless batches; "images" is the network's input."""
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         """Named terms, which are added up."""
@@ -71,16 +67,6 @@ class _Position:
     earlier_seconds: float = 0.0
 
 
-class _Stream(IterableDataset[Batch]):
-    def __init__(self, task: Task, seed: str) -> None:
-        self._task, self._seed = task, seed
-
-    def __iter__(self) -> Iterator[Batch]:
-        worker = get_worker_info()
-        cv2.setNumThreads(1)
-        return self._task.batches(random.Random(f"{self._seed}/{worker.id if worker else 0}"))
-
-
 class Run:
     """One network's training in a folder.
 
@@ -103,23 +89,28 @@ class Run:
         self._average = AveragedModel(self._model, multi_avg_fn=averaging, use_buffers=True)
         self._optimiser = Optimiser(self._model, muon=muon)
         self._position = _Position(earlier_samples=header.samples, earlier_seconds=header.seconds)
-        self._stopping = False
+        self._stopping, self._settling_time = False, math.inf
+        self._norms = [part for part in model.modules() if isinstance(part, nn.BatchNorm2d)]
+        for norm in self._norms:
+            norm.momentum = 0.02
         if path.with_suffix(".resume").exists():
             self._restore()
 
     def train(self, task: Task, schedule: Schedule, *, workers: int, processes: int = 1) -> None:
         """Train until the budget is spent. SIGINT and SIGTERM save the run and end it early.
 
-        `workers` make the batches. `processes` each take steps on the same weights.
+        `workers` make a GPU's batches. `processes` each take steps on the same weights.
         """
         position = self._position
         if self._over(schedule):
             return
         seed = position.earlier_samples + position.samples
-        batches = iter(DataLoader(_Stream(task, str(seed)), None, num_workers=workers))
-        streams = [_Stream(task, f"{seed}+{number}") for number in range(1, processes)]
+        batches = feed(task, str(seed), self._device, workers)
+        streams = [Stream(task, f"{seed}+{number}") for number in range(1, processes)]
         crew = Crew(self._model, streams, lambda batch, rate: self._step(task, batch, rate))
-        recent: defaultdict[str, list[float]] = defaultdict(list)
+        recent: defaultdict[str, list[Tensor]] = defaultdict(list)
+        unsettled = 60 * schedule.minutes * (1 - _SETTLING_SHARE) - position.seconds
+        self._settling_time = time.monotonic() + unsettled
         handlers = {n: signal.signal(n, self._stop) for n in (signal.SIGINT, signal.SIGTERM)}
         columns = *Progress.get_default_columns()[:3], TimeRemainingColumn()
         with crew, Progress(*columns) as progress:
@@ -129,7 +120,8 @@ class Run:
                 batch, rate = next(batches), schedule.rate_at(position.step, position.seconds)
                 position.samples += len(batch["images"]) + crew.follow(rate)
                 for name, value in self._step(task, batch, rate).items():
-                    recent[name].append(value)
+                    recent[f"loss_{name}"].append(value)
+                recent["replayed"].append(batch.get("replayed", torch.zeros(())))
                 self._count_step()
                 elapsed = time.monotonic() - began
                 position.earlier_seconds += len(streams) * (elapsed - position.seconds)
@@ -150,14 +142,16 @@ class Run:
         spent = self._position.seconds >= 60 * schedule.minutes
         return spent or self._position.step >= schedule.last_step or self._stopping
 
-    def _step(self, task: Task, batch: Batch, rate: float) -> dict[str, float]:
-        batch = {name: value.to(self._device, non_blocking=True) for name, value in batch.items()}
+    def _step(self, task: Task, batch: Batch, rate: float) -> dict[str, Tensor]:
+        if time.monotonic() > self._settling_time:
+            while self._norms:
+                self._norms.pop().eval()
         with self._autocast():
             outputs = self._model(batch["images"])
         losses = task.losses(outputs, batch)
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         self._optimiser.step(rate)
-        return {name: loss.item() for name, loss in losses.items()}
+        return {name: loss.detach() for name, loss in losses.items()}
 
     def _count_step(self) -> None:
         if self._position.step % _AVERAGE_EVERY == 0:
@@ -169,10 +163,11 @@ class Run:
     def _autocast(self) -> torch.autocast:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=has_bfloat16(self._device))
 
-    def _check(self, task: Task, recent: dict[str, list[float]]) -> str:
+    def _check(self, task: Task, recent: dict[str, list[Tensor]]) -> str:
         """Validate and save; give the line that goes on the learning curve."""
         position, average = self._position, self._average.module.eval()
-        with torch.no_grad(), self._autocast():
+        # cuDNN would plan anew for each size of photo.
+        with torch.no_grad(), self._autocast(), torch.backends.cudnn.flags(enabled=False):
             figures = task.validate(average)
         header = replace(
             self._header,
@@ -185,7 +180,7 @@ class Run:
         parts = self._model.state_dict(), self._average.state_dict(), self._optimiser.state()
         tensors = {f"{i}/{name}": part[name] for i, part in enumerate(parts) for name in part}
         checkpoints.write_tensors(self._path.with_suffix(".resume"), tensors, asdict(position))
-        figures |= {f"loss_{name}": fmean(values) for name, values in recent.items()}
+        figures |= {name: torch.stack(values).mean().item() for name, values in recent.items()}
         recent.clear()
         point = {"minutes": header.seconds / 60, "samples": header.samples, **figures}
         line = json.dumps({name: round(value, 4) for name, value in point.items()})

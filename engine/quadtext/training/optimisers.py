@@ -14,18 +14,26 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps bring every singular value to about 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-7)
-    matrix = matrix.bfloat16() if has_bfloat16(matrix.device) else matrix
+def _orthogonalised(matrices: list[Tensor]) -> list[Tensor]:
+    """Five Newton-Schulz steps bring every singular value to about 1.
+
+    The matrices go through together, padded with zeros, which change nothing.
+    """
+    wide = [each.T if len(each) > each.shape[1] else each for each in matrices]
+    stack = wide[0].new_zeros(len(wide), *map(max, zip(*(m.shape for m in wide), strict=True)))
+    places = [(i, slice(len(each)), slice(each.shape[1])) for i, each in enumerate(wide)]
+    torch._foreach_copy_([stack[place] for place in places], wide)
+    stack /= torch.linalg.matrix_norm(stack, keepdim=True) + 1e-7
+    stack = stack.bfloat16() if has_bfloat16(stack.device) else stack
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = matrix.addmm(
-            gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        gram = stack @ stack.mT
+        stack = stack.baddbmm(
+            gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), stack, beta=3.4445
         )
-    return matrix
+    return [
+        stack[place].T if len(each) > each.shape[1] else stack[place]
+        for place, each in zip(places, matrices, strict=True)
+    ]
 
 
 class _Muon(torch.optim.Optimizer):
@@ -37,16 +45,22 @@ class _Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         rate = self.param_groups[0]["lr"]
-        for weight in self.param_groups[0]["params"]:
-            if weight.grad is not None:
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
-                update = _orthogonalised(ahead.flatten(1))
-                # Scaled to the size of an AdamW step, so that one rate serves both.
-                length = rate * 0.2 * max(update.shape) ** 0.5
-                weight.mul_(1 - rate * _WEIGHT_DECAY).sub_(
-                    update.reshape(weight.shape), alpha=length
-                )
+        weights = [weight for weight in self.param_groups[0]["params"] if weight.grad is not None]
+        gradients = [weight.grad for weight in weights]
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight]["momentum"] = torch.zeros_like(weight)
+        momenta = [self.state[weight]["momentum"] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
+        torch._foreach_mul_(weights, 1 - rate * _WEIGHT_DECAY)
+        # A GPU's time goes by the number of calls, and a CPU's by the padding.
+        ahead = [gradient.flatten(1) for gradient in gradients]
+        groups = [ahead] if ahead[0].is_cuda else [[each] for each in ahead]
+        updates = (update for group in groups for update in _orthogonalised(group))
+        for weight, update in zip(weights, updates, strict=True):
+            # Scaled to the size of an AdamW step, so that one rate serves both.
+            weight.sub_(update.reshape(weight.shape), alpha=rate * 0.2 * max(update.shape) ** 0.5)
 
 
 class Optimiser:

@@ -18,7 +18,7 @@ from quadtext.training import augmentation
 from quadtext.training.corpus import Scene
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.heat_targets import heat_loss, heat_targets
-from quadtext.training.loop import Batch
+from quadtext.training.replay import Batch, relit
 from quadtext.training.scene_samples import SceneSampler, clipped
 
 _ALPHA = 0.2
@@ -155,6 +155,9 @@ class PaperTask:
             "words": torch.from_numpy(words),
             "offsets": torch.from_numpy(np.concatenate(offsets)).float(),
         }
+
+    def varied(self, images: Tensor) -> Tensor:
+        return relit(images, invert=0.04)
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         losses = paper_losses(outputs[4], batch, self._stage.negatives)

@@ -12,7 +12,7 @@ from torch.nn import functional
 from quadtext.imaging.crops import crop_widths, rectify
 from quadtext.recognition.alphabet import BLANK, Alphabet
 from quadtext.training.corpus import Source
-from quadtext.training.loop import Batch
+from quadtext.training.replay import Batch, relit, wobbled
 from quadtext.training.word_samples import WordSample, WordSampler
 
 _COLUMNS_PER_SAMPLE = 112
@@ -45,6 +45,9 @@ class RecognizerTask:
                 "lengths": torch.tensor([len(text) for text in texts]),
                 "upside_down": torch.tensor([float(sample.upside_down) for sample in samples]),
             }
+
+    def varied(self, images: Tensor) -> Tensor:
+        return relit(wobbled(images), invert=0.4)
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         log_probs, logits = outputs

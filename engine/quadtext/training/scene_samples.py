@@ -21,7 +21,7 @@ _PAGE_SHARE = 0.37
 _PIECE_WIDTH = 140
 # Of the pieces of photos: those that show a mistake of the detector's, and those seen from aside.
 _MISTAKE_SHARE, _OBLIQUE_SHARE = 0.27, 0.14
-_FADED_SHARE = 0.11
+_FADED_SHARE, _MIRRORED_SHARE = 0.11, 0.1
 
 
 class SceneSampler:
@@ -45,7 +45,7 @@ class SceneSampler:
             return self.synthetic(rng, height, width)
         scene = (
             self._real(rng, height, width)
-            if rng.random() < 0.15
+            if rng.random() < 0.2
             else self._mosaic(rng, height, width)
         )
         if rng.random() < 0.2:
@@ -63,15 +63,20 @@ class SceneSampler:
         if kind < _PAGE_SHARE:
             return _finished(rng, self._writer.add_page(rng, scene), 0.25)
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
-        if kind < 0.5:
+        if kind < 0.54:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
         elif kind < 0.7:
             scene = self._writer.add_long_word(rng, scene)
         elif kind < 0.82:
             scene = self._writer.add_characters(rng, scene)
-        for _ in range(rng.choice([1, 4, 6, 8])):
+        elif kind < 0.88:
+            for _ in range(rng.randint(1, 4)):
+                scene = self._writer.add_small_print(rng, scene)
+        for _ in range(rng.choice([0, 1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)
-        if rng.random() < _FADED_SHARE:
+        if rng.random() < 0.1:
+            scene = replace(scene, image=augmentation.unevenly_lit(rng, scene.image))
+        elif rng.random() < _FADED_SHARE:
             scene = replace(scene, image=augmentation.faded(rng, scene.image))
         return _finished(rng, scene, 0.35)
 
@@ -96,14 +101,17 @@ class SceneSampler:
         if self._mistakes[number] and rng.random() < _MISTAKE_SHARE:
             return rng.choice(self._mistakes[number])
         photo = rng.choice(self._sets[number])
-        if photo.wanted.any() and rng.random() < 0.8:
+        if photo.wanted.any() and rng.random() < 0.75:
             return photo, photo.quads[rng.choice(photo.wanted.nonzero()[0].tolist())]
         return photo, None
 
     def _real(self, rng: random.Random, height: int, width: int) -> Scene:
         photo, quad = self._place(rng)
         rows, columns = photo.image.shape[:2]
-        zoom = math.exp(rng.gauss(-0.05, 0.3)) if rng.random() < 0.8 else rng.uniform(0.35, 0.65)
+        zoom = rng.choices(
+            [math.exp(rng.gauss(0, 0.3)), rng.uniform(0.35, 0.65), rng.uniform(1.3, 2.4)],
+            [0.73, 0.17, 0.1],
+        )[0]
         focus = np.array([rng.random() * columns, rng.random() * rows])
         if quad is not None:
             fitting = (0.95 * np.array([width, height]) / (np.ptp(quad, axis=0) + 1)).min()
@@ -116,12 +124,14 @@ class SceneSampler:
         stretch, slope = math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.05)
         if rng.random() < _OBLIQUE_SHARE:
             stretch, slope = rng.uniform(0.55, 1), rng.uniform(-0.55, 0.55)
+        mirrored = rng.random() < _MIRRORED_SHARE
         linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2] @ np.array(
-            [[stretch, rng.gauss(0, 0.04)], [slope, 1]]
+            [[-stretch if mirrored else stretch, rng.gauss(0, 0.04)], [slope, 1]]
         )
         offset = np.array([width, height]) / 2 - linear @ focus
         image = _warped(photo.image, linear, offset, (width, height), painting.any_colour(rng))
         quads = (photo.quads @ linear.T + offset).astype(np.float32)
+        quads = quads[:, [1, 0, 3, 2]] if mirrored else quads
         image = augmentation.recoloured(rng, image, 0.05)
         if rng.random() < _FADED_SHARE:
             image = augmentation.faded(rng, image)
@@ -140,7 +150,7 @@ def _empty(image: Pixels) -> Scene:
 def _warped(
     image: Pixels, linear: Floats, offset: Floats, size: tuple[int, int], border: painting.Colour
 ) -> Pixels:
-    if np.linalg.det(linear) < 0.3:
+    if abs(np.linalg.det(linear)) < 0.3:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         linear = 2 * linear
     matrix = np.column_stack([linear, offset + linear.sum(1) / 2 - 0.5])

@@ -15,15 +15,14 @@ from quadtext.imaging.crops import HEIGHT, crop_widths, rectify
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.training import augmentation
 from quadtext.training.corpus import RealWord, Source, textless_patch
-from quadtext.training.synthetic import painting
+from quadtext.training.synthetic import lettering, painting
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.synthetic.typesetting import bent, typeset
 
-_REAL_SHARE = 0.45
 # A detector often gives two close words one quad, which the space between them must split.
 _PAIR_SHARE = 0.075
-_TEXTLESS_SHARE = 0.015
+_TEXTLESS_SHARE = 0.02
 _UPSIDE_DOWN_SHARE = 0.04
 
 
@@ -52,6 +51,14 @@ def jittered(rng: random.Random, quad: Floats, margin: float, wobble: float) -> 
     return np.asarray(quad + moves @ np.array([along, down]), np.float32)
 
 
+def _askew(rng: random.Random, quad: Floats) -> Floats:
+    """A looser quad, in which the word slopes or tapers."""
+    down = geometry.axes(quad)[1]
+    slope = rng.uniform(0.1, 0.7)
+    moves = rng.choice([(-1, 0, 1, 0), (0, -1, 0, 1), (-0.5, 0, 0, 0.5), (0, -0.5, 0.5, 0)])
+    return np.asarray(quad + slope * np.outer(moves, down), np.float32)
+
+
 def neighbours(source: Source) -> Iterator[RealWord]:
     """Each two words of a photo that follow one another closely on a line, as one."""
     for _, group in groupby(source.words, key=lambda word: id(word.image)):
@@ -70,8 +77,10 @@ def neighbours(source: Source) -> Iterator[RealWord]:
 
 
 class WordSampler:
-    def __init__(self, corpus: list[Source], fonts: FontLibrary, alphabet: Alphabet) -> None:
-        self._alphabet, self._fonts = alphabet, fonts
+    def __init__(
+        self, corpus: list[Source], fonts: FontLibrary, alphabet: Alphabet, real_share: float
+    ) -> None:
+        self._alphabet, self._fonts, self._real_share = alphabet, fonts, real_share
         self._scenes = [scene for source in corpus for scene in source.scenes]
         sets = ([word for word in source.words if alphabet.spells(word.text)] for source in corpus)
         self._sets = [words for words in sets if words]
@@ -98,7 +107,8 @@ class WordSampler:
             patch = textless_patch(rng, self._scenes, HEIGHT, rng.choice([32, 32, 48, 64, 96, 128]))
             painting.clutter(rng, patch, rng.choice([0, 0, 0, 3]))
             return WordSample(patch, "")
-        sample = self._real(rng) if kind < _REAL_SHARE and self._sets else self.synthetic(rng)
+        real = kind < self._real_share and self._sets
+        sample = self._real(rng) if real else self.synthetic(rng)
         if rng.random() < _UPSIDE_DOWN_SHARE:
             return WordSample(
                 cv2.rotate(sample.crop, cv2.ROTATE_180), sample.text, upside_down=True
@@ -113,10 +123,13 @@ class WordSampler:
     def _real(self, rng: random.Random) -> WordSample:
         word = rng.choice(rng.choices(self._sets, self._weights)[0])
         quad = jittered(rng, word.quad, rng.uniform(0, 0.2), rng.uniform(0.01, 0.075))
+        quad = _askew(rng, quad) if rng.random() < 0.15 else quad
         crop = rectify(word.image, quad, self._width(rng, quad, word.text))
         crop = augmentation.recoloured(rng, crop, invert=0.35)
         if rng.random() < 0.4:
             crop = _rippled(rng, crop)
+        if rng.random() < 0.15:
+            crop = augmentation.unevenly_lit(rng, crop)
         if geometry.sides(quad)[1] > 22 and rng.random() < 0.5:
             if rng.random() < 0.5:
                 crop = augmentation.blurred(rng, crop, 2.2)
@@ -146,18 +159,20 @@ class WordSampler:
         block = typeset(rng, font, [*above, before + words + after, *below])
         first = len(above) + len(before)
         text = " ".join(words)
-        if rng.random() < 0.07 and 3 < len(text) < 14 and len(words) == 1:
+        if rng.random() < 0.13 and 3 < len(text) < 15 and len(words) == 1:
             block = bent(rng, block)
             quad = block.quads[first]
         else:
             quad = geometry.rectangle(
                 *geometry.bounds(block.quads[first : first + len(words)].reshape(-1, 2))
             )
+            if rng.random() < 0.14 and not above and not below:
+                quad = _askew(rng, quad)
         slant = rng.gauss(0, 0.2) * (rng.random() < 0.3) * (quad[3, 1] - quad[0, 1])
         quad = quad + np.float32(0.5) * np.array(
             [[min(slant, 0), 0], [max(slant, 0), 0], [max(-slant, 0), 0], [min(-slant, 0), 0]]
         )
-        quad = jittered(rng, quad, rng.uniform(0.1, 0.42), rng.uniform(0.005, 0.06))
+        quad = jittered(rng, quad, rng.uniform(0.04, 0.42), rng.uniform(0.005, 0.06))
         squeezed = geometry.sides(quad) * (rng.choice([1, rng.uniform(0.45, 1)]), 1)
         width = self._width(rng, geometry.rectangle(0, 0, *squeezed), text)
         if width < 6.5 * len(text):
@@ -166,6 +181,10 @@ class WordSampler:
 
     def _photographed(self, rng: random.Random, ink: Pixels, letters: int) -> Pixels:
         width = ink.shape[1]
+        fewest = min(max(round(4.2 * HEIGHT * letters / width), 9), 20)
+        if rng.random() < 0.08:
+            printed = cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
+            return augmentation.coarsened(rng, printed, rng.randint(fewest + 2, HEIGHT))
         ground = painting.shaded(rng, painting.any_colour(rng), HEIGHT, width, rng.choice([0, 25]))
         if rng.random() < 0.4:
             share = rng.uniform(0.15, 0.9)
@@ -175,16 +194,19 @@ class WordSampler:
             edge = rng.choice([0, HEIGHT])
             ends = [(x, edge + rng.randint(-3, 3)) for x in (0, width)]
             cv2.line(ground, ends[0], ends[1], painting.any_colour(rng), rng.randint(1, 5))
-        crop = painting.letter(rng, ground, ink, 26)
+        crop = lettering.letter(rng, ground, ink, 26)
         if rng.random() < 0.15:
             crop = _rippled(rng, crop)
-        if rng.random() < 0.08:
+        if rng.random() < 0.1:
             _scratch(rng, crop)
+        if rng.random() < 0.15:
+            crop = augmentation.unevenly_lit(rng, crop)
         if rng.random() < 0.5:
             crop = augmentation.blurred(rng, crop, min(0.21 * width / letters, 3.4))
         if rng.random() < 0.65:
-            fewest = min(max(round(4.2 * HEIGHT * letters / width), 9), 20)
             crop = augmentation.coarsened(rng, crop, rng.randint(fewest, 26))
+        elif rng.random() < 0.4:
+            crop = augmentation.noisy(rng, crop, rng.uniform(1, 10))
         return crop
 
 

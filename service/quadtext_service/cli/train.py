@@ -49,6 +49,9 @@ def train(
     processes: Annotated[
         int, Option(help="CPU processes on the same weights. They waste less than threads.", min=1)
     ] = 1,
+    workers: Annotated[
+        int | None, Option(help="Processes that draw samples for a GPU. Default: all cores.", min=1)
+    ] = None,
 ) -> None:
     """Train or fine-tune one network for a set time."""
     from quadtext.datasets.labels import read_text
@@ -78,6 +81,7 @@ def train(
         batch_size,
         threads,
         processes,
+        workers,
         preset,
         side // 64 * 64,
         share,

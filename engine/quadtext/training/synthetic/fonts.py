@@ -36,6 +36,12 @@ class Glyph:
     top: int
     advance: float
 
+    def scaled(self, factor: float) -> "Glyph":
+        ink = cv2.resize(self.ink, None, fx=factor, fy=factor)
+        return Glyph(
+            ink, round(self.left * factor), round(self.top * factor), self.advance * factor
+        )
+
 
 class Font:
     def __init__(self, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Colours, grounds and lettering effects."""
+"""Colours, grounds and clutter."""
 
 import random
 from collections.abc import Sequence
@@ -47,25 +47,6 @@ def blend(ground: Pixels, paint: Pixels, ink: Pixels) -> Pixels:
     return cv2.blendLinear(paint, ground, cover, 1 - cover)
 
 
-def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) -> Pixels:
-    """Paint an ink mask on a ground of its size, at times with an outline or a shadow."""
-    height, width = ink.shape
-    mean, deviation = cv2.meanStdDev(ground, mask=ink)
-    colour = contrasting(rng, mean.ravel().tolist(), min(45 + 1.3 * deviation.mean(), 115))
-    effect = rng.random() if text_height > 14 else 1
-    reach = max(round(text_height * rng.uniform(0.02, 0.08)), 1)
-    if effect < 0.11:
-        rim = cv2.dilate(ink, np.ones((2 * reach + 1,) * 2, np.uint8))
-        ground = blend(ground, filled(colour, height, width), rim)
-        colour = contrasting(rng, colour, 80)
-    elif effect < 0.22:
-        shadow = np.roll(ink, (rng.randint(-reach, reach), rng.choice([-reach, reach])), (0, 1))
-        if effect < 0.15:
-            shadow = cv2.blur(shadow, (2 * reach + 1,) * 2)
-        ground = blend(ground, filled(contrasting(rng, colour, 80), height, width), shadow)
-    return blend(ground, shaded(rng, colour, height, width, rng.choice([0, 0, 12, 35])), ink)
-
-
 def clutter(rng: random.Random, image: Pixels, count: int) -> None:
     """Draw rules, frames, discs and stripes: shapes that are sharp like text and are not text."""
     height, width = image.shape[:2]
@@ -84,6 +65,7 @@ def clutter(rng: random.Random, image: Pixels, count: int) -> None:
             points = [(x + rng.randint(0, size), y + rng.randint(0, size)) for _ in range(4)]
             cv2.fillPoly(image, [np.array(points)], colour, cv2.LINE_AA)
         else:
+            size += 11  # Lower bars cannot be told from very small print.
             for _ in range(rng.randint(5, 25)):
                 bar = rng.randint(0, stroke)
                 cv2.rectangle(image, (x, y), (x + bar, y + size), colour, -1)

@@ -10,7 +10,7 @@ import numpy as np
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 from quadtext.training.corpus import Scene
-from quadtext.training.synthetic import painting
+from quadtext.training.synthetic import lettering, painting
 from quadtext.training.synthetic.fonts import EM, FontLibrary
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.synthetic.typesetting import Block, bent, typeset
@@ -40,7 +40,7 @@ class SignWriter:
         block = self._block(rng, rng.randint(1, most), rng.choice([1, most]))
         if size > 11 and rng.random() < 0.18:
             block = self._lone(rng, self._texts.character)
-        elif len(block.quads) < 3 and size > 18 and rng.random() < 0.15:
+        elif len(block.quads) < 3 and size > 18 and rng.random() < 0.2:
             block = bent(rng, block)
         return _placed(rng, scene, block, size, 0.1 if size > 70 else 0.45, any_angle)
 
@@ -50,6 +50,11 @@ class SignWriter:
             block, size = self._lone(rng, self._texts.character), 14 * 5 ** rng.random()
             scene = _placed(rng, scene, block, size, 0.45, lambda r: r.gauss(0, 2), plain=True)
         return scene
+
+    def add_small_print(self, rng: random.Random, scene: Scene) -> Scene:
+        """Paint a level word or line that stands alone, and is small or too small to read."""
+        block, size = self._block(rng, 1, rng.choice([1, 3, 8])), rng.uniform(3, 13)
+        return _placed(rng, scene, block, size, 0.4, lambda _: 0, plain=True)
 
     def add_long_word(self, rng: random.Random, scene: Scene) -> Scene:
         """Paint one word that spans much of the scene: a level address, or a word at any angle."""
@@ -67,7 +72,7 @@ class SignWriter:
         size = rng.uniform(4, 9) if rng.random() < 0.08 else 10 * 3.6 ** rng.random() ** 1.6
         rows = max(min(round(height / size / 1.4 * min(rng.uniform(0.3, 1.8), 1)), 28), 2)
         block = self._block(rng, rows, min(math.ceil(width / size / 3), 13))
-        angle = rng.choice([0, 0, rng.gauss(0, 3), any_angle(rng)])
+        angle = rng.choice([0, 0, 0, rng.gauss(0, 3), rng.gauss(0, 12), any_angle(rng)])
         centre = [side * rng.uniform(0.4, 0.6) for side in (width, height)]
         matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)
         return _painted(rng, scene, block, matrix, size)
@@ -148,7 +153,7 @@ def _painted(rng: random.Random, scene: Scene, block: Block, matrix: Floats, siz
         return scene
     ink = _warped_ink(block.ink, _shift(-left, -top) @ matrix, (right - left, bottom - top), size)
     area = scene.image[top:bottom, left:right]
-    area[:] = painting.letter(rng, np.ascontiguousarray(area), ink, size)
+    area[:] = lettering.letter(rng, np.ascontiguousarray(area), ink, size)
     vectors = geometry.axes(block.quads)
     vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
     quads = _moved(block.quads + _MARGIN * geometry.CORNER_SIGNS @ vectors, matrix)

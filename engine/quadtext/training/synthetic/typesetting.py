@@ -26,10 +26,12 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
     """Set words, of characters that the font has, with random spacing and weight."""
     wide = rng.random() < 0.1
     tracking = EM * (rng.uniform(0.1, 0.6) if wide else rng.uniform(-0.04, 0.07))
-    gap = font.space * rng.uniform(0.9, 1.5) + 1.5 * max(tracking, 0)
+    gap = font.space * rng.uniform(0.8, 1.5) + 1.5 * max(tracking, 0)
     leading = EM * rng.choice([rng.uniform(0.92, 1.3), rng.uniform(1.1, 2)])
     indent, columns = rng.choice([0, 0, 2 * EM]), rng.random() < 0.15
     tab = EM * rng.uniform(3, 6) if len(lines) > 3 and rng.random() < 0.3 else 0
+    initial = rng.uniform(1.15, 1.5) if rng.random() < 0.05 and len(lines) < 4 else 1
+    bounce = 0.07 * EM if rng.random() < 0.03 and len(lines) < 4 else 0
     placed, boxes = [], []
     for row, words in enumerate(lines):
         pen, baseline = (
@@ -38,8 +40,12 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
         )
         for word in words:
             spans = []
-            for glyph in filter(None, map(font.glyph, word)):
-                x, y = max(round(pen) + glyph.left, 0), max(baseline + glyph.top, 0)
+            glyphs = list(filter(None, map(font.glyph, word)))
+            if initial > 1 and word[0].isupper():
+                glyphs[0] = glyphs[0].scaled(initial)
+            for glyph in glyphs:
+                drop = round(rng.gauss(0, bounce)) if bounce else 0
+                x, y = max(round(pen) + glyph.left, 0), max(baseline + glyph.top + drop, 0)
                 spans.append((x, y, x + glyph.ink.shape[1], y + glyph.ink.shape[0]))
                 placed.append((glyph.ink, spans[-1]))
                 pen += glyph.advance + tracking
