@@ -16,8 +16,8 @@ steps=()
 for pair in detector:$((cores * 9 / 16)) recognizer:$(((cores * 6 + 15) / 16)); do
     # On SIGTERM a run validates and saves, which takes some seconds more.
     timeout --foreground --preserve-status "$2" "${PYTHON:-python3}" -c 'import quadtext_service.cli as c; c.main()' \
-        train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2e-3 --decay 0.8 \
-        --validate-minutes 3 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts "${sets[@]}" "${@:4}" &
+        train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2.5e-3 --decay 0.8 \
+        --validate-minutes 3.7 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts "${sets[@]}" "${@:4}" &
     steps+=($!)
 done
 status=0

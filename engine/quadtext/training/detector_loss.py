@@ -81,7 +81,8 @@ def quad_fit(predicted: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
     inverse = torch.stack([d, -b, -c, a], 1) / (a * d - b * c).clamp(min=1)[:, None]
     outward = ((predicted - truth)[..., None] * inverse.view(-1, 1, 2, 2)).sum(2) * signs
     missing, extra = (-outward).clamp(min=0).sum(1) / 2, outward.clamp(min=0).sum(1) / 2
-    return ((1 - missing).clamp(min=0) / (1 + extra)).prod(1), outward.abs().mean((1, 2))
+    along, across = ((1 - missing).clamp(min=0) / (1 + extra)).unbind(1)
+    return along * across, outward.abs().mean((1, 2))
 
 
 def _ranks(groups: Tensor, merits: Tensor) -> Tensor:

@@ -96,7 +96,7 @@ def _stages(
     corpus, held_out = (load_corpus(recipe.data, held_out=part) for part in (False, True))
     fonts = FontLibrary(recipe.fonts)
     if not isinstance(model, TextBoxes | PaperTextBoxes):
-        alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (512 if on_gpu else 64)
+        alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (1024 if on_gpu else 64)
         # A GPU's run is long enough to learn the real words by heart.
         words = WordSampler(corpus, fonts, alphabet, real_share=0.22 if on_gpu else 0.45)
         yield RecognizerTask(words, held_out, alphabet, size), recipe.schedule
@@ -104,7 +104,7 @@ def _stages(
     texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
     scenes = SceneSampler(corpus, SignWriter(fonts, texts))
     if isinstance(model, TextBoxes):
-        size = recipe.batch_size or (128 if on_gpu else 16)
+        size = recipe.batch_size or (192 if on_gpu else 16)
         # A GPU goes over every place so often that the mistakes would soon be out of date.
         if header.samples and not on_gpu:
             scenes.revisit(mistakes(model, scenes.photos, recipe.processes))
