@@ -4,8 +4,10 @@ import multiprocessing
 import random
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
+import shapely
 import torch
 
 from quadtext import geometry
@@ -19,13 +21,13 @@ from quadtext.models import checkpoints
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
 from quadtext.recognition.spelling import SPELLING
-from quadtext.training import launch
+from quadtext.training import launch, loop, scene_samples
 from quadtext.training.corpus import RealWord, Scene, Source, load_corpus
 from quadtext.training.crew import Crew
-from quadtext.training.detector_loss import quad_fit
+from quadtext.training.detector_loss import candidates, quad_fit
 from quadtext.training.loop import Schedule
 from quadtext.training.mining import mistakes
-from quadtext.training.optimisers import Optimiser
+from quadtext.training.optimisers import Optimiser, _orthogonalised
 from quadtext.training.scene_samples import SceneSampler, clipped
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.scenes import SignWriter
@@ -129,7 +131,8 @@ def test_only_words_that_follow_closely_on_a_line_are_paired():
     assert (pair.text, geometry.bounds(pair.quad).tolist()) == ("ONE TWO", [0, 0, 128, 21])
 
 
-def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts):
+def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts, monkeypatch):
+    monkeypatch.setattr(scene_samples, "_FADED_SHARE", 0)
     corpus = load_corpus([labelled_set(tmp_path, 6)], held_out=None)
     sampler, rng = (
         SceneSampler(corpus, SignWriter(FontLibrary([fonts]), Texts(Alphabet()))),
@@ -142,7 +145,8 @@ def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts):
         for quad in scene.quads[scene.wanted]
     ]
     assert len(contrasts) > 30
-    assert min(contrasts) > 20
+    assert min(contrasts) > 40
+    assert all((geometry.signed_areas(scene.quads[scene.wanted]) > 0).all() for scene in scenes)
 
 
 def test_a_hidden_layer_steps_as_under_pytorchs_muon():
@@ -157,6 +161,42 @@ def test_a_hidden_layer_steps_as_under_pytorchs_muon():
         ours.step(0.1)
         theirs.step()
     torch.testing.assert_close(conv.weight.flatten(1), matrix, atol=5e-3, rtol=0)
+
+
+def test_matrices_orthogonalised_together_come_out_as_they_do_alone():
+    torch.manual_seed(0)
+    matrices = [torch.randn(shape) for shape in ((8, 40), (30, 12), (16, 16))]
+    for matrix, together in zip(matrices, _orthogonalised(matrices), strict=True):
+        torch.testing.assert_close(together, _orthogonalised([matrix])[0], atol=0.03, rtol=0)
+
+
+def test_a_words_candidates_are_the_boxes_centred_in_its_middle():
+    layout, rng = ModelFolder.open().manifest.default_boxes, np.random.default_rng(0)
+    boxes, finest = layout.all(128, 192), layout.level_starts(128, 192)[1]
+    quads = np.stack(
+        [
+            cv2.boxPoints((rng.uniform(-9, 199, 2), rng.uniform(16, (90, 40)), rng.uniform(0, 360)))
+            for _ in range(60)
+        ]
+    )
+    words, numbers = candidates(quads, layout, boxes, (128, 192))
+    for word, quad in enumerate(quads):
+        middle = quad.mean(0) + 0.66 * (quad - quad.mean(0))
+        inside = shapely.contains_xy(shapely.Polygon(middle), boxes[:finest, :2])
+        assert (
+            numbers[(words == word) & (numbers < finest)].tolist() == inside.nonzero()[0].tolist()
+        )
+
+
+def test_batch_norm_keeps_its_statistics_in_the_last_part_of_a_run(tmp_path, fonts, monkeypatch):
+    name = "features.0.1.running_mean"
+    before = checkpoints.read_tensors(SHIPPED / "recognizer.safetensors")[0][name]
+    schedule = Schedule(9, 1e-4, last_step=2)
+    recipe = launch.Recipe("recognizer", tmp_path, [], schedule, SHIPPED, [fonts], batch_size=4)
+    for share, kept in ((0.5, False), (1, True)):
+        monkeypatch.setattr(loop, "_SETTLING_SHARE", share)
+        path = launch.train(replace(recipe, out=tmp_path / str(share)))
+        assert checkpoints.read_tensors(path)[0][name].equal(before) == kept
 
 
 def test_the_fit_of_a_quad_is_its_iou_from_any_starting_corner():
