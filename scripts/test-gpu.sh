@@ -9,7 +9,9 @@ pytest=("$python" -m pytest -q -s -m gpu)
 failed=()
 
 "${pytest[@]}" tests/contract tests/gpu/test_kernel.py tests/gpu/test_accuracy.py || failed+=(tests)
-for tool in memcheck racecheck; do
+# cuda-bindings asks the driver for functions that it may lack, which memcheck would count as errors.
+for tool in "memcheck --report-api-errors no" racecheck; do
+    # shellcheck disable=SC2086
     PATH="$PATH:/usr/local/cuda/bin" compute-sanitizer --tool $tool --error-exitcode 1 \
         --kernel-name kns=quad_nms "${pytest[@]}" tests/gpu/test_kernel.py -k 'not full' || failed+=("$tool")
 done
