@@ -17,7 +17,7 @@ def reading_order(quads: Floats) -> list[list[int]]:
     """Lines of indices into (N, 4, 2) quads, whose first edges give their reading directions."""
     if len(quads) < 2:
         return [[0]] * len(quads)
-    lines = _chains(quads)
+    lines = chains(quads)
     along = geometry.axes(quads)[:, 0]
     x, y = _page_direction(along)
     level = quads @ np.array([[x, -y], [y, x]], np.float32)
@@ -33,7 +33,7 @@ def line_quad(quads: Floats) -> Floats:
     return geometry.enclosing(quads.reshape(-1, 2), geometry.axes(quads)[:, 0].sum(0))
 
 
-def _chains(quads: Floats) -> list[list[int]]:
+def chains(quads: Floats) -> list[list[int]]:
     """Link each word to the nearest one that carries on from it."""
     vectors, sides, centres = geometry.axes(quads), geometry.sides(quads), quads.mean(1)
     reach = vectors[:, 0] * (_WIDEST_GAP * sides[:, 1] / np.maximum(sides[:, 0], 1e-3))[:, None]

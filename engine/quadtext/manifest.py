@@ -29,6 +29,7 @@ class Thresholds(BaseModel, frozen=True):
     )
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
     margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a word's crop.")
+    temperature: float = Field(1, ge=0.5, le=3, description="What divides the recogniser's logits.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     multi_scale: Score = Field(0.7, description="The same with several `scales`, which find more.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
@@ -42,12 +43,13 @@ class Thresholds(BaseModel, frozen=True):
 
 # What `export` starts from. The class's own defaults are for folders that lack a field.
 EXPORTED = Thresholds(
-    candidate=0.27,
+    candidate=0.3,
     readable=0.35,
     completion=0.8,
-    heat=0.2,
+    heat=0.12,
     margin=0.1,
-    multi_scale=0.55,
+    temperature=1.4,
+    multi_scale=0.57,
     preference=1e-4,
 )
 # The `fast` preset sees the page smaller, follows up fewer faint signs, and completes no word.

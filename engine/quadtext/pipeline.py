@@ -1,7 +1,7 @@
 """What a request asks of each page, and how the pages' words become its result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -24,10 +24,11 @@ from quadtext.schema import Limits, Options, Page, Result
 from quadtext.search import proposing
 from quadtext.search.completing import read_completed
 from quadtext.search.finding import find
+from quadtext.search.gaps import with_gaps_read
 from quadtext.search.respelling import Speller
 from quadtext.search.steps import Steps
-from quadtext.search.transcribing import Reading, Transcriber
-from quadtext.search.wording import FoundWord, to_words, without_spill
+from quadtext.search.transcribing import Scored, Transcriber
+from quadtext.search.wording import FoundWord, to_words, without_pieces
 
 _CACHED_LEXICON_CHARACTERS = 4_000_000
 
@@ -48,7 +49,7 @@ class ReadingTask:
         self._options, self._thresholds = options, manifest.thresholds
         alphabet = Alphabet(manifest.alphabet)
         allowed = _allowed(options.allowlist, alphabet)
-        self._transcriber = Transcriber(alphabet, allowed, self._thresholds.margin)
+        self._transcriber = Transcriber(manifest, allowed)
         # A field with an allowlist is seldom made of words.
         spelt = options.spelling and allowed is None
         self._speller = Speller(alphabet, model.spelling if spelt else None)
@@ -138,21 +139,24 @@ class ReadingTask:
         readings = yield from read_completed(
             found.take(worthy), heat, warmth[worthy], self._transcriber, self._thresholds.completion
         )
-        return without_spill(self._worded(list(readings.values()), scores[worthy][list(readings)]))
+        scored = list(zip(readings.values(), scores[worthy][list(readings)].tolist(), strict=True))
+        scored = yield from with_gaps_read(
+            scored, heat, self._transcriber, self._thresholds.completion
+        )
+        return self._worded(without_pieces(self._spelt(scored)))
 
     def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
         found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)
         if not self._options.recognize:
             return proposing.confident_and_apart(_unread(found.quads, found.scores))
         readings = yield from self._transcriber.transcribe(found.quads)
-        return proposing.confident_and_apart(self._worded(readings, found.scores))
+        parts = self._spelt(zip(readings, found.scores.tolist(), strict=True))
+        return proposing.confident_and_apart(self._worded(parts))
 
-    def _worded(self, readings: list[Reading], scores: Floats) -> list[FoundWord]:
-        parts = [
-            (word, score)
-            for reading, score in zip(readings, scores.tolist(), strict=True)
-            for word in self._speller.words(reading)
-        ]
+    def _spelt(self, scored: Iterable[Scored]) -> list[Scored]:
+        return [(word, score) for reading, score in scored for word in self._speller.words(reading)]
+
+    def _worded(self, parts: list[Scored]) -> list[FoundWord]:
         return to_words(parts, self._options, self._lexicon, self._thresholds)
 
     def _word(self, word: FoundWord, line: int, page: int) -> dict[str, object]:

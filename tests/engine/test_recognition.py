@@ -8,7 +8,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quadtext import geometry
 from quadtext.errors import LexiconTooLargeError
 from quadtext.manifest import EXPORTED
 from quadtext.recognition import ctc
@@ -16,7 +15,7 @@ from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon
 from quadtext.schema import Options
 from quadtext.search.transcribing import Reading
-from quadtext.search.wording import FoundWord, to_words, without_spill
+from quadtext.search.wording import to_words
 from tests.support.frames import ALPHABET, frames
 
 MANY_WORDS = ["".join(random.Random(n).choices(ascii_lowercase, k=6)) for n in range(26**3)]
@@ -90,17 +89,3 @@ def test_a_short_lexicon_overrules_a_doubtful_reading_and_a_dictionary_does_not(
     lexicon = Lexicon("\n".join(["motel", *map(str, range(others))]), ALPHABET, 100_000)
     [word] = to_words([(reading, 0.9)], Options(), lexicon, EXPORTED)
     assert word.text == text
-
-
-def test_letters_inside_a_believed_word_are_spill_and_its_neighbours_are_not():
-    def word(text, left, right, score=0.9):
-        return FoundWord(geometry.rectangle(left, 0, right, 20), score, text, score)
-
-    words = [
-        word("CAFE", 0, 80),
-        word("E", 62, 84),
-        word("A", 78, 100),
-        word("WIND", 200, 280, 0.3),
-    ]
-    kept = without_spill([*words, word("IN", 220, 260)])
-    assert [word.text for word in kept] == ["CAFE", "A", "WIND", "IN"]

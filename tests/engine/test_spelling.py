@@ -99,6 +99,20 @@ def test_a_clear_character_stays_when_another_is_in_doubt():
     assert [word.text for word in words_of(*crop)] == ["garden-hotel-main"]
 
 
+@pytest.mark.parametrize("mark", ".,:;!?")
+def test_a_mark_after_a_word_is_kept_or_dropped_by_what_is_seen(mark):
+    model = Spelling(count_spelling(WORDS | {"etc" + mark: 30}))
+    assert words_of(*"hotel", {mark: 0.7}, model=model)[0].text == "hotel" + mark
+    assert words_of(*"hotel", {mark: 0.1}, model=model)[0].text == "hotel"
+
+
+def test_a_space_of_several_frames_costs_the_words_beside_it_nothing():
+    words = words_of(*"MAIN", " ", " ", "I", " ", " ", *"ST", model=None)
+    assert [(w.text, w.chance) for w in words] == [
+        (t, pytest.approx(1)) for t in ("MAIN", "I", "ST")
+    ]
+
+
 def test_a_long_code_keeps_its_text_and_its_probability():
     [word] = words_of(*"XQ7ZK9WV", {"J": 0.8, "T": 0.2}, *"B4FQ")
     assert (word.text, word.chance) == ("XQ7ZK9WVJB4FQ", pytest.approx(0.8, abs=0.02))

@@ -21,7 +21,7 @@ from quadtext.models import checkpoints
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
 from quadtext.recognition.spelling import SPELLING
-from quadtext.training import launch, loop, scene_samples
+from quadtext.training import launch, scene_samples
 from quadtext.training.corpus import RealWord, Scene, Source, load_corpus
 from quadtext.training.crew import Crew
 from quadtext.training.detector_loss import candidates, quad_fit
@@ -188,14 +188,14 @@ def test_a_words_candidates_are_the_boxes_centred_in_its_middle():
         )
 
 
-def test_batch_norm_keeps_its_statistics_in_the_last_part_of_a_run(tmp_path, fonts, monkeypatch):
+def test_batch_norm_keeps_its_statistics_in_the_last_part_of_a_run(tmp_path, fonts):
     name = "features.0.1.running_mean"
     before = checkpoints.read_tensors(SHIPPED / "recognizer.safetensors")[0][name]
     schedule = Schedule(9, 1e-4, last_step=2)
     recipe = launch.Recipe("recognizer", tmp_path, [], schedule, SHIPPED, [fonts], batch_size=4)
     for share, kept in ((0.5, False), (1, True)):
-        monkeypatch.setattr(loop, "_SETTLING_SHARE", share)
-        path = launch.train(replace(recipe, out=tmp_path / str(share)))
+        settling = replace(schedule, settle=share)
+        path = launch.train(replace(recipe, out=tmp_path / str(share), schedule=settling))
         assert checkpoints.read_tensors(path)[0][name].equal(before) == kept
 
 

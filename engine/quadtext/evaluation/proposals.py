@@ -17,7 +17,6 @@ from quadtext.detection.nms import Detections
 from quadtext.evaluation.sets import shown
 from quadtext.imaging.decoding import load_first_page
 from quadtext.reader import Reader
-from quadtext.recognition.alphabet import Alphabet
 from quadtext.schema import ProposalOptions
 from quadtext.search.finding import search
 from quadtext.search.proposing import find_groups, heat_map, ranked
@@ -40,7 +39,7 @@ class _Trial:
         low = manifest.thresholds.model_copy(update={"candidate": _RAW_SCORE})
         model = replace(reader.model, manifest=manifest.model_copy(update={"thresholds": low}))
         self._raw = open_backend(Choice(reader.backend.info.name, 1), model)  # type: ignore[arg-type]
-        self._transcriber = Transcriber(Alphabet(manifest.alphabet))
+        self._transcriber = Transcriber(manifest)
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.words_read = 0
 

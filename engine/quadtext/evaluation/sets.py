@@ -102,7 +102,7 @@ def score_words(
     if not words:
         raise DatasetError("the set has no words")
     alphabet, exact, loose = Alphabet(reader.model.manifest.alphabet), 0, 0
-    transcriber = Transcriber(alphabet, margin=reader.model.manifest.thresholds.margin)
+    transcriber = Transcriber(reader.model.manifest)
     speller = Speller(alphabet, reader.model.spelling if spelling else None)
     for word in words:
         image = load_first_page(word.path)

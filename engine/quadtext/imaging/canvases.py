@@ -61,6 +61,10 @@ class Canvas:
     fill: tuple[int, int, int]
 
 
+def area_of(boxes: Iterable[Box]) -> int:
+    return sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+
+
 def _on_grid(length: float) -> int:
     return math.ceil(length / GRID) * GRID
 

@@ -19,6 +19,8 @@ _BONUS = 6.5
 _LEAST = 0.005
 # After a letter these end a word as a space does, with this share of its weight.
 _JOINERS, _JOINED = "-/", 0.3
+# Word lists have no punctuation. These are at least as likely as the end of the word before them.
+_STOPS = ".,:;!?"
 # The small form of a dotted capital I is two characters, and that of a sigma depends on its place.
 _ALIKE = str.maketrans("123456789İΣς", "000000000iσσ")  # noqa: RUF001
 
@@ -70,6 +72,12 @@ class Spelling:
         """The symbol's weight in this state, and the state after it."""
         if symbol in _JOINERS and self._last[state].isalpha():
             return _JOINED * self.step(state, BOUNDARY)[0], self.start
+        chance, after = self._counted(state, symbol)
+        if symbol in _STOPS and self._last[state].isalpha():
+            chance = max(chance, self._counted(state, BOUNDARY)[0])
+        return chance, after
+
+    def _counted(self, state: int, symbol: str) -> tuple[float, int]:
         first, chance = self._first, 1.0
         while (child := self._last.find(symbol, first[state], first[state + 1])) < 0:
             if state == _ROOT:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from rapidfuzz.fuzz import partial_ratio
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats
@@ -24,12 +23,14 @@ _STEP, _REACH, _LEAST = 0.15, 30, 0.15
 _SHARE, _DIP, _COLD = 0.6, 0.08, 0.35
 # A word with this score is not run into by another, unless the two overlap already.
 _FIRM = 0.6
+# A word so many times as long as thick is apt to lose an end, which gets a firm quad of its own.
+_SLENDER, _END = 10, 0.25
+# The score tells the quad's IoU. From this one, nothing is missing from a word that is not slender.
+_WHOLE = 0.8
 # A quad slants from this sine of its angle to the nearest axis, and reads badly under this merit.
 _SLANT, _CLEAR = 0.35, 0.95
 # The heat that outlines a word better than its quad does.
 _HOT = 0.92
-# A piece of a word has this share of its area in common with the whole, which is read this well.
-_PIECE, _LEGIBLE = 0.4, 0.6
 # A longer reading is believed with this mean probability of a character, and no likelier a space.
 _CONVINCING, _NO_SPACE = 0.9, 0.02
 # A text of this length, such as an address, has many more frames in which to suspect a space.
@@ -67,31 +68,13 @@ def read_completed(
             for index in completion.parts:
                 del kept[index]
             kept[completion.parts[0]] = whole
-    return _without_pieces({index: each for index, each in kept.items() if _fills_quad(each)})
+    return {index: each for index, each in kept.items() if _fills_quad(each)}
 
 
 def _fills_quad(reading: Reading) -> bool:
     """A stray quad that takes in one character of its neighbour's is read with great confidence."""
     width, height = geometry.sides(reading.quad)
     return bool(width < _WIDEST * height * len(reading.text))
-
-
-def _without_pieces(readings: dict[int, Reading]) -> dict[int, Reading]:
-    """Drop each reading that lies over a longer one, and repeats some of its letters.
-
-    Of two that are as long, the later goes, since words come best first.
-    """
-    items, pieces = list(readings.items()), set()
-    quads = np.array([reading.quad for _, reading in items], np.float32).reshape(-1, 4, 2)
-    for pair in geometry.touching_pairs(quads):
-        (index, short), (_, long) = sorted(
-            (items[i] for i in pair), key=lambda item: (len(item[1].text), -item[0])
-        )
-        if long.merit > _LEGIBLE and partial_ratio(short.text.lower(), long.text.lower()) > 60:
-            area, _, shared = geometry.overlap(short.quad, long.quad)
-            if shared > _PIECE * area:
-                pieces.add(index)
-    return {index: reading for index, reading in items if index not in pieces}
 
 
 def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
@@ -101,7 +84,9 @@ def _is_better(whole: Reading, parts: list[Reading], space: float) -> bool:
         return True
     longest = max(len(part.text) for part in parts)
     allowed = _NO_SPACE if len(whole.text) < _LONG else _NO_SPACE_IF_LONG
-    return whole.merit > _CONVINCING and space < allowed and len(whole.text) > longest
+    # It must add a letter, unless it does away with a part that only repeated one.
+    enough = len(whole.text) >= longest + (len(parts) == 1)
+    return whole.merit > _CONVINCING and space < allowed and enough
 
 
 def _completions(
@@ -115,13 +100,16 @@ def _completions(
     ends = heat.at(centres[:, None] + np.outer(beyond, [-1, 1])[..., None] * along[:, None])
     levels = np.maximum(_SHARE * warmth, _COLD)
     open_ended = (ends.max(1) > levels) & (sides[:, 0] > 1.2 * sides[:, 1])
+    slender = sides[:, 0] > _SLENDER * sides[:, 1]
+    wanting = np.flatnonzero(open_ended & legible & (slender | (words.scores < _WHOLE)))
     completions, absorbed = [], set[int]()
-    for index in np.flatnonzero(open_ended & legible).tolist():
+    for index in sorted(wanting.tolist(), key=lambda index: not slender[index]):
         if index in absorbed:
             continue
         near = _in_line(quads[index], centres)
         near[index] = False
-        quad = _lengthened(quads[index], heat, levels[index], quads[near & (words.scores >= _FIRM)])
+        firm = (words.scores >= _FIRM) & (sides[:, 0] > _END * sides[index, 0] * slender[index])
+        quad = _lengthened(quads[index], heat, levels[index], quads[near & firm])
         if not np.array_equal(quad, quads[index]):
             overlaps = {i: geometry.overlap(quad, quads[i]) for i in np.flatnonzero(near).tolist()}
             inside = [i for i, (_, area, shared) in overlaps.items() if shared > 0.6 * area]

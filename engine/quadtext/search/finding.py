@@ -14,7 +14,7 @@ from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
-from quadtext.imaging.canvases import GRID, Box
+from quadtext.imaging.canvases import GRID, Box, area_of
 from quadtext.manifest import Thresholds
 from quadtext.search.marks import is_nearly_blank, marked_cells
 from quadtext.search.merging import filled_in, merge, seconded
@@ -63,8 +63,7 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Sweep]]:
             hot |= marked_cells(page, last)
         hot = _unsettled(sweeps, hot) if level <= 1 else _too_thin(last, hot)
         boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
-        area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
-        if not boxes or (level > 1 and area > (scale**2) * _ENLARGED_PIXELS):
+        if not boxes or (level > 1 and area_of(boxes) > (scale**2) * _ENLARGED_PIXELS):
             break
         sweeps.append((yield from sweep(page, scale, boxes)))
     return sweeps

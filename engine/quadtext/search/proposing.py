@@ -9,7 +9,7 @@ from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
-from quadtext.imaging.canvases import Box, tiles
+from quadtext.imaging.canvases import Box, area_of, tiles
 from quadtext.manifest import Thresholds
 from quadtext.proposals import ranking
 from quadtext.proposals.features import group_features, heat_features
@@ -43,8 +43,7 @@ def find_groups(page: Pixels, pruning: HeatMap | None) -> Steps[Groups]:
     boxes: list[Box] = [(0, 0, width, height)]
     if pruning:
         boxes = boxes_around(pruning.values > _WARM, pruning.cell, width, height)
-    area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
-    zoom, parts = min(math.sqrt(_MOST_PIXELS / max(area, 1)), 1), []
+    zoom, parts = min(math.sqrt(_MOST_PIXELS / max(area_of(boxes), 1)), 1), []
     for box in boxes:
         left, top, right, bottom = (round(edge * zoom) for edge in box)
         for tile in tiles((left, top, right, bottom)):

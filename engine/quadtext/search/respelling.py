@@ -1,17 +1,13 @@
 """From a reading to its words: the spelling model settles doubtful letters, and spaces part it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-
-from quadtext import geometry
 from quadtext.recognition import beam, ctc
 from quadtext.recognition.alphabet import BLANK, Alphabet
 from quadtext.recognition.cases import cases_of
 from quadtext.recognition.spelling import Spelling
-from quadtext.search.transcribing import Reading
+from quadtext.search.transcribing import Reading, split
 
 # A reading this likely stands however it is spelt, so that clear names and codes are never changed.
 _SURE = 0.95
@@ -30,7 +26,7 @@ class Speller:
         """None if the reading is empty, and several if the detector's quad held several."""
         words = [self._respelt(reading, spaces=True)]
         if " " in words[0].text:
-            words = [self._respelt(part, spaces=False) for part in _split(words[0])]
+            words = [self._respelt(part, spaces=False) for part in split(words[0])]
         return [word for word in words if word.text]
 
     def _respelt(self, reading: Reading, *, spaces: bool) -> Reading:
@@ -57,26 +53,3 @@ class Speller:
         peaks = [max(folded[start:end, label].tolist()) for label, (start, end) in spans]
         path = ctc.Path(self._alphabet.encode(text), list(frames), peaks)
         return replace(reading, probs=probs, path=path, text=text, chance=weight / total)
-
-
-def _split(reading: Reading) -> Iterator[Reading]:
-    path, length = reading.path, len(reading.probs)
-    spaces = [index for index, character in enumerate(reading.text) if character == " "]
-    for before, after in pairwise([-1, *spaces, len(reading.text)]):
-        letters = slice(before + 1, after)
-        if reading.text[letters]:
-            first, last = path.frames[before + 1], path.frames[after - 1]
-            start = 0 if before < 0 else max(first - 1, path.frames[before] + 1)
-            end = length if after == len(reading.text) else path.frames[after]
-            part = ctc.Path(path.labels[letters], path.frames[letters], path.peaks[letters])
-            probs = reading.probs[start : max(end, last + 1)]
-            edges = np.array([0 if before < 0 else path.frames[before] + 1, end]) / length
-            edges = (edges + reading.overhang * (2 * edges - 1)).clip(0, 1)
-            yield replace(
-                reading,
-                quad=geometry.section(reading.quad, *edges),
-                probs=probs,
-                path=part,
-                text=reading.text[letters],
-                chance=float(ctc.probabilities([probs], [part.labels])[0]),
-            )

@@ -1,16 +1,18 @@
 """Reading found words, and finding which way round each one runs."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats
 from quadtext.backends.base import Frames
+from quadtext.manifest import Manifest
 from quadtext.recognition import ctc
-from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.alphabet import BLANK, Alphabet
 from quadtext.search.steps import Recognize, Steps
 
 _WORDS_A_STEP = 96
@@ -45,10 +47,18 @@ class Reading:
         return float(self.chance ** (1 / len(self.text)) * belief) if self.text else 0.0
 
 
+Scored = tuple[Reading, float]
+"""A reading and its detection score."""
+
+
 class Transcriber:
-    def __init__(self, alphabet: Alphabet, allowed: Flags | None = None, margin: float = 0) -> None:
-        """`allowed` flags the classes that may be read. A crop runs on for `margin` heights."""
-        self._alphabet, self._allowed, self._margin = alphabet, allowed, margin
+    def __init__(self, manifest: Manifest, allowed: Flags | None = None) -> None:
+        """`allowed` flags the classes that may be read."""
+        self._alphabet, self._allowed = Alphabet(manifest.alphabet), allowed
+        self._margin, self._temperature = (
+            manifest.thresholds.margin,
+            manifest.thresholds.temperature,
+        )
 
     def transcribe(self, quads: Floats) -> Steps[list[Reading]]:
         """The best reading of each quad. Upright is preferred unless the words say otherwise."""
@@ -112,13 +122,41 @@ class Transcriber:
 
         The blank keeps its own, so that an O in a field of digits becomes a 0 and does not vanish.
         """
-        probs = np.exp(log_probs)
+        probs = np.exp(log_probs / self._temperature)
+        probs /= probs.sum(1, keepdims=True)
         if self._allowed is not None:
             allowed = probs[:, 1:] * self._allowed[1:]
             total = allowed.sum(1, keepdims=True)
             # A character that no allowed one resembles keeps a low score.
             probs[:, 1:] = allowed * ((1 - probs[:, :1]) / (total + 0.01)).clip(1)
         return np.asarray(probs)
+
+
+def split(reading: Reading) -> Iterator[Reading]:
+    """The words between a reading's spaces, each with its part of the quad."""
+    path, length = reading.path, len(reading.probs)
+    spaces = [index for index, character in enumerate(reading.text) if character == " "]
+    for before, after in pairwise([-1, *spaces, len(reading.text)]):
+        letters = slice(before + 1, after)
+        if reading.text[letters]:
+            first, last = path.frames[before + 1], path.frames[after - 1]
+            start = 0 if before < 0 else max(first - 1, path.frames[before] + 1)
+            end = length if after == len(reading.text) else path.frames[after]
+            part = ctc.Path(path.labels[letters], path.frames[letters], path.peaks[letters])
+            probs = reading.probs[start : max(end, last + 1)].copy()
+            # A space can take several frames, and some of them fall to the word.
+            for space in {path.labels[index] for index in spaces}:
+                probs[:, BLANK], probs[:, space] = probs[:, BLANK] + probs[:, space], 0
+            edges = np.array([0 if before < 0 else path.frames[before] + 1, end]) / length
+            edges = (edges + reading.overhang * (2 * edges - 1)).clip(0, 1)
+            yield replace(
+                reading,
+                quad=geometry.section(reading.quad, *edges),
+                probs=probs,
+                path=part,
+                text=reading.text[letters],
+                chance=float(ctc.probabilities([probs], [part.labels])[0]),
+            )
 
 
 def _preference(reading: Reading, expected: bool) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from rapidfuzz.fuzz import partial_ratio
 
 from quadtext import geometry
 from quadtext.arrays import Floats
@@ -10,10 +11,10 @@ from quadtext.manifest import Thresholds
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon, Match
 from quadtext.schema import Options
-from quadtext.search.transcribing import Reading
+from quadtext.search.transcribing import Scored
 
-# Spill has up to so many letters, and this share of its area inside a longer word of this score.
-_SPILT_LETTERS, _SPILT_SHARE, _BELIEVED = 3, 0.6, 0.5
+# A piece and its whole have this share of the smaller area in common. The whole is read this well.
+_PIECE, _LEGIBLE = 0.5, 0.6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,7 +36,7 @@ class FoundWord:
 
 
 def to_words(
-    parts: list[tuple[Reading, float]],
+    parts: list[Scored],
     options: Options,
     lexicon: Lexicon | None,
     thresholds: Thresholds,
@@ -65,16 +66,20 @@ def to_words(
     return kept
 
 
-def without_spill(words: list[FoundWord]) -> list[FoundWord]:
-    """Drop the few letters that a quad took in from the end of the word beside it."""
-    quads, spilt = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2), set()
+def without_pieces(words: list[Scored]) -> list[Scored]:
+    """Drop each word that lies over a longer one, and repeats some of its letters.
+
+    Of two that are as long, the one with the lower score goes.
+    """
+    quads, pieces = np.array([word.quad for word, _ in words], np.float32).reshape(-1, 4, 2), set()
     for pair in geometry.touching_pairs(quads):
-        (few, short), (many, long) = sorted((len(words[i].text or ""), i) for i in pair)
-        if few <= _SPILT_LETTERS and few < many and words[long].score > _BELIEVED:
-            area, _, shared = geometry.overlap(quads[short], quads[long])
-            if shared > _SPILT_SHARE * area:
-                spilt.add(short)
-    return [word for index, word in enumerate(words) if index not in spilt]
+        index, other = sorted(pair, key=lambda i: (len(words[i][0].text), words[i][1]))
+        short, long = words[index][0], words[other][0]
+        if long.merit > _LEGIBLE and partial_ratio(short.text.lower(), long.text.lower()) > 60:
+            *areas, shared = geometry.overlap(short.quad, long.quad)
+            if shared > _PIECE * min(areas):
+                pieces.add(index)
+    return [word for index, word in enumerate(words) if index not in pieces]
 
 
 def _is_taken(match: Match, only: bool, spotting: float, preference: float) -> bool:

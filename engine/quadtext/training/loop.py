@@ -23,9 +23,6 @@ from quadtext.training.replay import Batch
 
 _WARM_UP_STEPS = 150
 _AVERAGE_EVERY = 4
-# In this last share of a run, batch norm uses its running statistics, as it will when served.
-# A batch's own differ from those: its word crops, for one, all have the same width.
-_SETTLING_SHARE = 0.12
 
 
 class Task(Samples, Protocol):
@@ -42,6 +39,8 @@ class Task(Samples, Protocol):
 class Schedule:
     """The rate is constant, then falls to zero over the last `decay` share of `minutes`.
 
+    In the last `settle` share, batch norm uses its running statistics, as it will when served.
+    A batch's own differ from those: its word crops, for one, all have the same width.
     Training ends early at `last_step`, which counts from the start of the run.
     """
 
@@ -50,6 +49,7 @@ class Schedule:
     decay: float = 0.5
     validate_minutes: float = 8
     last_step: float = math.inf
+    settle: float = 0.12
 
     def rate_at(self, step: int, seconds: float) -> float:
         left = max(1 - seconds / (60 * self.minutes), 0)
@@ -109,7 +109,7 @@ class Run:
         streams = [Stream(task, f"{seed}+{number}") for number in range(1, processes)]
         crew = Crew(self._model, streams, lambda batch, rate: self._step(task, batch, rate))
         recent: defaultdict[str, list[Tensor]] = defaultdict(list)
-        unsettled = 60 * schedule.minutes * (1 - _SETTLING_SHARE) - position.seconds
+        unsettled = 60 * schedule.minutes * (1 - schedule.settle) - position.seconds
         self._settling_time = time.monotonic() + unsettled
         handlers = {n: signal.signal(n, self._stop) for n in (signal.SIGINT, signal.SIGTERM)}
         columns = *Progress.get_default_columns()[:3], TimeRemainingColumn()

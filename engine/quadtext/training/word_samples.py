@@ -22,6 +22,8 @@ from quadtext.training.synthetic.typesetting import bent, typeset
 
 # A detector often gives two close words one quad, which the space between them must split.
 _PAIR_SHARE = 0.075
+# Of the synthetic crops: one to three words of prose.
+_PROSE_SHARE = 0.25
 _TEXTLESS_SHARE = 0.02
 _UPSIDE_DOWN_SHARE = 0.04
 
@@ -142,18 +144,17 @@ class WordSampler:
 
     def synthetic(self, rng: random.Random) -> WordSample:
         font, casing = self._fonts.pick(rng), self._texts.casing(rng)
+        prose = rng.random() < _PROSE_SHARE
+        pick = self._texts.running if prose else self._texts.pick
 
         def word() -> str:
-            shown = font.shown(self._texts.pick(rng, casing))
+            shown = font.shown(pick(rng, casing))
             return "".join(filter(self._alphabet.spells, shown))[:44] or word()
 
-        words = (
-            [word(), word()]
-            if rng.random() < _PAIR_SHARE and self._alphabet.spells(" ")
-            else [word()]
-        )
-        before = [word()[-2:]] * (rng.random() < 0.25)
-        after = [word()[:2]] * (rng.random() < 0.25)
+        count = rng.randint(1, 3) if prose else 1 + (rng.random() < _PAIR_SHARE)
+        words = [word() for _ in range(count if self._alphabet.spells(" ") else 1)]
+        before = [word()[-2:]] * (rng.random() < (0.8 if prose else 0.25))
+        after = [word()[:2]] * (rng.random() < (0.8 if prose else 0.25))
         above = [[word()]] if rng.random() < 0.2 else []
         below = [[word()]] if rng.random() < 0.2 else []
         block = typeset(rng, font, [*above, before + words + after, *below])
@@ -177,14 +178,17 @@ class WordSampler:
         width = self._width(rng, geometry.rectangle(0, 0, *squeezed), text)
         if width < 6.5 * len(text):
             width = self._width(rng, quad, text)
-        return WordSample(self._photographed(rng, rectify(block.ink, quad, width), len(text)), text)
+        ink, printed = rectify(block.ink, quad, width), rng.random() < (0.6 if prose else 0.08)
+        return WordSample(self._photographed(rng, ink, len(text), printed=printed), text)
 
-    def _photographed(self, rng: random.Random, ink: Pixels, letters: int) -> Pixels:
+    def _photographed(
+        self, rng: random.Random, ink: Pixels, letters: int, *, printed: bool
+    ) -> Pixels:
         width = ink.shape[1]
         fewest = min(max(round(4.2 * HEIGHT * letters / width), 9), 20)
-        if rng.random() < 0.08:
-            printed = cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
-            return augmentation.coarsened(rng, printed, rng.randint(fewest + 2, HEIGHT))
+        if printed:
+            paper = cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
+            return augmentation.coarsened(rng, paper, rng.randint(fewest + 2, HEIGHT))
         ground = painting.shaded(rng, painting.any_colour(rng), HEIGHT, width, rng.choice([0, 25]))
         if rng.random() < 0.4:
             share = rng.uniform(0.15, 0.9)

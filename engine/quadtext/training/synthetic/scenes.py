@@ -71,7 +71,9 @@ class SignWriter:
         height, width = scene.image.shape[:2]
         size = rng.uniform(4, 9) if rng.random() < 0.08 else 10 * 3.6 ** rng.random() ** 1.6
         rows = max(min(round(height / size / 1.4 * min(rng.uniform(0.3, 1.8), 1)), 28), 2)
-        block = self._block(rng, rows, min(math.ceil(width / size / 3), 13))
+        block = self._block(
+            rng, rows, min(math.ceil(width / size / 3), 13), prose=rng.random() < 0.4
+        )
         angle = rng.choice([0, 0, 0, rng.gauss(0, 3), rng.gauss(0, 12), any_angle(rng)])
         centre = [side * rng.uniform(0.4, 0.6) for side in (width, height)]
         matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)
@@ -81,11 +83,12 @@ class SignWriter:
         font = self._fonts.pick(rng)
         return typeset(rng, font, [[font.shown(text(rng)) or "0"]])
 
-    def _block(self, rng: random.Random, rows: int, columns: int) -> Block:
+    def _block(self, rng: random.Random, rows: int, columns: int, *, prose: bool = False) -> Block:
         font, casing = self._fonts.pick(rng), self._texts.casing(rng)
+        pick = self._texts.running if prose else self._texts.pick
 
         def word() -> str:
-            return font.shown(self._texts.pick(rng, casing)) or word()
+            return font.shown(pick(rng, casing)) or word()
 
         lines = [
             [word() for _ in range(rng.randint(1 + columns // 2, columns))] for _ in range(rows)

@@ -61,6 +61,16 @@ class Texts:
             return casing(self._word(rng)) + rng.choice("---/&_.") + casing(self._word(rng))
         return self.address(rng)
 
+    def running(self, rng: random.Random, casing: Casing) -> str:
+        """A word of English prose, in which the short ones are the most common."""
+        word = (
+            rng.choice("aI")
+            if rng.random() < 0.15
+            else self._english[int(9000 ** rng.random()) - 1]
+        )
+        word = casing(word) if casing is str.upper or rng.random() < 0.1 else word
+        return word + rng.choice(".,.,.,:;!?") if rng.random() < 0.2 else word
+
     @staticmethod
     def character(rng: random.Random) -> str:
         return rng.choice(string.digits * 3 + string.ascii_uppercase + "aa&&")
