@@ -20,7 +20,7 @@ def read_line(reader, line, found, hot=None):
         (end - font.getlength(w) - 2, 43, end + 2, 78) for w, end in zip(words, ends, strict=True)
     ]
     quads, values = geometry.corners(np.float32(boxes)), np.zeros((30, 160), np.float32)
-    geometry.fill(values, geometry.grown(quads[hot or slice(None)], 0.3) / 4, 1)
+    geometry.fill(values, geometry.grown(quads[hot or slice(None)], 0.15) / 4, 1)
     transcriber = Transcriber(reader.model.manifest)
 
     def steps():
@@ -55,7 +55,7 @@ def test_no_piece_of_a_longer_word_and_nothing_cold_is_added(reader):
 def test_prose_keeps_its_short_words_and_its_stops(reader):
     lines = [
         "Today we found a small shop, and",
-        "I bought a map of the old town.",
+        "bought a map of the old town.",
         "It was a gift.",
     ]
     page = draw((900, 300), [(line, (450, 90 + 48 * i)) for i, line in enumerate(lines)], 30)

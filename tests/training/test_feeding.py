@@ -49,7 +49,7 @@ def test_a_varied_word_differs_and_still_reads(reader):
     torch.manual_seed(0)
     crop = torch.tensor(np.asarray(draw((128, 32), {"harbour": (64, 16)}, 28, "navy", "wheat")))
     varied = relit(wobbled(crop.expand(6, -1, -1, -1)), invert=0.5).numpy()
-    pages = [np.pad(each, [(40, 40), (40, 40), (0, 0)], "median") for each in varied]
+    pages = [np.pad(each, [(40, 40), (40, 40), (0, 0)], "edge") for each in varied]
 
     assert len({each.tobytes() for each in varied}) == 6
     assert {reader.read(page).text for page in pages} == {"harbour"}
