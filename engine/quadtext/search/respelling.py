@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from quadtext.recognition import beam, ctc
-from quadtext.recognition.alphabet import BLANK, Alphabet
+from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.cases import cases_of
 from quadtext.recognition.spelling import Spelling
 from quadtext.search.transcribing import Reading, split
@@ -24,19 +24,16 @@ class Speller:
 
     def words(self, reading: Reading) -> list[Reading]:
         """None if the reading is empty, and several if the detector's quad held several."""
-        words = [self._respelt(reading, spaces=True)]
+        words = [self._respelt(reading)]
         if " " in words[0].text:
-            words = [self._respelt(part, spaces=False) for part in split(words[0])]
+            words = [self._respelt(part) for part in split(words[0])]
         return [word for word in words if word.text]
 
-    def _respelt(self, reading: Reading, *, spaces: bool) -> Reading:
+    def _respelt(self, reading: Reading) -> Reading:
         if self._spelling is None or not _HOPELESS < reading.chance < _SURE:
             return reading
         probs = self._cases.parted(reading.probs)
         folded = self._cases.folded(probs)
-        if not spaces:
-            space = self._alphabet.classes[" "]
-            folded[:, BLANK], folded[:, space] = folded[:, BLANK] + folded[:, space], 0
         guesses = {g.text: g for g in beam.search(folded, self._alphabet, self._spelling)}
         weights = {text: guess.weight for text, guess in guesses.items()}
         # As a code, any text is as likely as another, and the recogniser's own reading is the best.

@@ -133,7 +133,10 @@ class Transcriber:
 
 
 def split(reading: Reading) -> Iterator[Reading]:
-    """The words between a reading's spaces, each with its part of the quad."""
+    """The words between a reading's spaces, each with its part of the quad.
+
+    Their frames have no chance of a space left, so that they are not parted again.
+    """
     path, length = reading.path, len(reading.probs)
     spaces = [index for index, character in enumerate(reading.text) if character == " "]
     for before, after in pairwise([-1, *spaces, len(reading.text)]):

@@ -50,12 +50,10 @@ def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) 
         shape = rng.choice([(1, across), (min(round(height / text_height) + 1, 12), 1)])
         colours = [contrasting(rng, behind, least) for _ in range(shape[0] * shape[1])]
         knots = np.array(colours, np.uint8).reshape(*shape, 3)
-        if np.ptp(np.sign(knots.mean(2) - np.mean(behind))) == 0:
-            return blend(ground, cv2.resize(knots, (width, height)), ink)
         # Between a lighter colour and a darker one lies the ground's own.
-        return blend(
-            ground, cv2.resize(knots, (width, height), interpolation=cv2.INTER_NEAREST), ink
-        )
+        mixed = np.ptp(np.sign(knots.mean(2) - np.mean(behind))) > 0
+        steps = cv2.INTER_NEAREST if mixed else cv2.INTER_LINEAR
+        return blend(ground, cv2.resize(knots, (width, height), interpolation=steps), ink)
     return blend(ground, shaded(rng, colour, height, width, rng.choice([0, 0, 12, 35])), ink)
 
 
