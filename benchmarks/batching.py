@@ -16,8 +16,8 @@ from statistics import median
 from threading import Barrier
 
 from load_tests import samples
-from quadtext.backends.cpu.cores import usable_cores
 from quadtext.reader import Reader
+from quadtext.runtime.cpu.cores import usable_cores
 from quadtext_service.processing import Processor
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics

@@ -21,11 +21,11 @@ from pydantic_core import from_json
 from rich.console import Console
 from rich.table import Table
 
-from quadtext.backends.cpu.runtime import Network, device_name
 from quadtext.datasets import labelled
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.counts import Counts
-from quadtext.manifest import ModelFolder
+from quadtext.models.manifest import ModelFolder
+from quadtext.runtime.cpu.network import Network, device_name
 from tests.support.servers import Running, free_port, running, service
 
 MODELS = ("default", "fast")

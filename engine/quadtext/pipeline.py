@@ -11,24 +11,24 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.detection.canvases import Box
+from quadtext.detection.pyramid import find
 from quadtext.errors import BadOptionError
-from quadtext.imaging.canvases import Box
-from quadtext.imaging.decoding import Document
-from quadtext.jobs import Plan
-from quadtext.lines import line_quad, reading_order
-from quadtext.manifest import ModelFolder
+from quadtext.inputs.document import Document
+from quadtext.layout.lines import line_quad
+from quadtext.layout.order import reading_order
+from quadtext.models.manifest import ModelFolder
+from quadtext.proposals import search
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.completing import read_completed
 from quadtext.recognition.fusion import calibrated, evidence
+from quadtext.recognition.gaps import with_gaps_read
 from quadtext.recognition.lexicon import Lexicon
+from quadtext.recognition.shallow_fusion import Speller
+from quadtext.recognition.transcriber import Scored, Transcriber
+from quadtext.recognition.words import FoundWord, to_words, without_pieces
 from quadtext.schema import Limits, Options, Page, Result
-from quadtext.search import proposing
-from quadtext.search.completing import read_completed
-from quadtext.search.finding import find
-from quadtext.search.gaps import with_gaps_read
-from quadtext.search.respelling import Speller
-from quadtext.search.steps import Steps
-from quadtext.search.transcribing import Scored, Transcriber
-from quadtext.search.wording import FoundWord, to_words, without_pieces
+from quadtext.steps import Plan, Steps
 
 _CACHED_LEXICON_CHARACTERS = 4_000_000
 
@@ -49,7 +49,7 @@ class ReadingTask:
         self._options, self._thresholds = options, manifest.thresholds
         alphabet = Alphabet(manifest.alphabet)
         allowed = _allowed(options.allowlist, alphabet)
-        self._transcriber = Transcriber(manifest, allowed)
+        self._transcriber = Transcriber(alphabet, manifest.thresholds, allowed)
         # A field with an allowlist is seldom made of words.
         spelt = options.spelling and allowed is None
         self._speller = Speller(alphabet, model.spelling if spelt else None)
@@ -105,7 +105,7 @@ class ReadingTask:
             words = self._passing((yield from self._by_text_boxes(pixels)), limits.fused)
         if self._options.detector != "textboxes":
             more = self._passing((yield from self._by_proposals(pixels)), limits.proposal)
-            words += proposing.not_yet_found(more, words)
+            words += search.not_yet_found(more, words)
         limit, shift = np.array([size.width, size.height], np.float32), np.array(origin, np.float32)
         words = [replace(word, quad=(word.quad + shift).clip(0, limit)) for word in words]
         order = reading_order(np.array([word.quad for word in words]))
@@ -129,15 +129,19 @@ class ReadingTask:
         found, heat = yield from find(pixels, self._thresholds, self._options.scales)
         if not len(found):
             return []
-        warmth = heat.along(found.quads)
-        terms = evidence(found.scores, warmth)
+        text_scores = heat.along(found.quads)
+        terms = evidence(found.scores, text_scores)
         # Photos teach the calibration to doubt small print, which a page must not lose.
         scores = np.maximum(calibrated(terms, self._model.manifest.calibration), found.scores)
         if not self._options.recognize:
             return _unread(found.quads, scores)
         worthy = scores >= self._thresholds.readable
         readings = yield from read_completed(
-            found.take(worthy), heat, warmth[worthy], self._transcriber, self._thresholds.completion
+            found.take(worthy),
+            heat,
+            text_scores[worthy],
+            self._transcriber,
+            self._thresholds.completion,
         )
         scored = list(zip(readings.values(), scores[worthy][list(readings)].tolist(), strict=True))
         scored = yield from with_gaps_read(
@@ -146,12 +150,12 @@ class ReadingTask:
         return self._worded(without_pieces(self._spelt(scored)))
 
     def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
-        found = yield from proposing.worth_reading(pixels, self._model.rankers, self._thresholds)
+        found = yield from search.worth_reading(pixels, self._model.rankers, self._thresholds)
         if not self._options.recognize:
-            return proposing.confident_and_apart(_unread(found.quads, found.scores))
+            return search.confident_and_apart(_unread(found.quads, found.scores))
         readings = yield from self._transcriber.transcribe(found.quads)
         parts = self._spelt(zip(readings, found.scores.tolist(), strict=True))
-        return proposing.confident_and_apart(self._worded(parts))
+        return search.confident_and_apart(self._worded(parts))
 
     def _spelt(self, scored: Iterable[Scored]) -> list[Scored]:
         return [(word, score) for reading, score in scored for word in self._speller.words(reading)]

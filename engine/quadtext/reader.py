@@ -5,15 +5,15 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from quadtext import jobs
 from quadtext.arrays import Pixels
-from quadtext.backends.base import Backend
-from quadtext.backends.choice import BackendName, Choice, Precision, open_backend
 from quadtext.errors import BadImageError
-from quadtext.imaging.decoding import Document
-from quadtext.manifest import ModelFolder
+from quadtext.inputs.document import Document
+from quadtext.models.manifest import ModelFolder
 from quadtext.pipeline import ReadingTask
-from quadtext.proposal_tasks import ProposalTask, plan_heat_map
+from quadtext.proposals.tasks import ProposalTask, plan_heat_map
+from quadtext.runtime import scheduler
+from quadtext.runtime.base import Backend
+from quadtext.runtime.choice import BackendName, Choice, Precision, open_backend
 from quadtext.schema import Limits, Options, ProposalOptions, Proposals, Result, parse_options
 
 Source = str | Path | bytes | Pixels
@@ -43,16 +43,24 @@ class Reader:
         """Read a file, its bytes, or an (H, W, 3) uint8 RGB array. See Options for the options."""
         task = self.task(**options)
         pages = self._pages(image, task.check)
-        return task.result([jobs.run(self.backend, task.plan(page)) for page in pages])
+        return task.result([scheduler.run(self.backend, task.plan(page)) for page in pages])
 
     def propose(self, image: Source, **options: Any) -> Proposals:
         """Places that may hold a word, best first. See ProposalOptions for the options."""
-        task = ProposalTask(parse_options(ProposalOptions, options), self.model)
-        return task.result([jobs.run(self.backend, task.plan(page)) for page in self._pages(image)])
+        task = ProposalTask(
+            parse_options(ProposalOptions, options),
+            self.model.rankers,
+            self.model.manifest.thresholds,
+        )
+        return task.result(
+            [scheduler.run(self.backend, task.plan(page)) for page in self._pages(image)]
+        )
 
     def heat_map(self, image: Source) -> Pixels:
         """The probability of text at each pixel of the first page, as (H, W) levels to 255."""
-        return jobs.run(self.backend, plan_heat_map(next(self._pages(image)), self.model))
+        return scheduler.run(
+            self.backend, plan_heat_map(next(self._pages(image)), self.model.manifest.thresholds)
+        )
 
     def task(self, **options: Any) -> ReadingTask:
         return ReadingTask(parse_options(Options, options), self.model, self.limits)

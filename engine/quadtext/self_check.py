@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from quadtext.errors import BackendError
-from quadtext.imaging.decoding import load_first_page
+from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
 
 IMAGE = Path(__file__).with_suffix(".png")

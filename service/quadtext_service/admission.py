@@ -34,7 +34,7 @@ class Gate:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.settings, self._metrics = settings, metrics
         self.draining = False
-        self._visits: set[_Visit] = set()
+        self._visits: set[_InFlightRequest] = set()
         self._bytes = 0
         metrics.capacity.set(settings.max_requests)
 
@@ -42,7 +42,7 @@ class Gate:
         self._metrics.drops.labels(reason).inc()
         return error
 
-    def enter(self, visit: "_Visit") -> None:
+    def enter(self, visit: "_InFlightRequest") -> None:
         if self.draining:
             raise self.dropped("draining", OverloadedError("the service is shutting down"))
         if len(self._visits) >= self.settings.max_requests:
@@ -51,7 +51,7 @@ class Gate:
         self._visits.add(visit)
         self._metrics.admitted.inc()
 
-    def hold(self, visit: "_Visit", size: int) -> None:
+    def hold(self, visit: "_InFlightRequest", size: int) -> None:
         """Count bytes as they arrive; a length that is only declared takes no memory."""
         visit.received += size
         self._bytes += size
@@ -59,7 +59,7 @@ class Gate:
             message = f"uploads under way hold over {self.settings.upload_budget_bytes:,} bytes"
             raise self.dropped("upload_budget", OverloadedError(message))
 
-    def leave(self, visit: "_Visit") -> None:
+    def leave(self, visit: "_InFlightRequest") -> None:
         self._visits.remove(visit)
         self._metrics.admitted.dec()
         self._bytes -= visit.received
@@ -75,7 +75,7 @@ class Gate:
             visit.abort("draining", OverloadedError("the service is shutting down"))
 
 
-class _Visit:
+class _InFlightRequest:
     """One upload, from its admission to its reply."""
 
     def __init__(self, gate: Gate, headers: Headers, receive: Receive, send: Send) -> None:
@@ -149,6 +149,8 @@ class Admission:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["method"] == "POST":
-            await _Visit(self._gate, Headers(scope=scope), receive, send).run(self._app, scope)
+            await _InFlightRequest(self._gate, Headers(scope=scope), receive, send).run(
+                self._app, scope
+            )
         else:
             await self._app(scope, receive, send)

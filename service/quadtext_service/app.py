@@ -15,7 +15,7 @@ from quadtext import self_check
 from quadtext.reader import Reader
 from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
-from quadtext_service.exchange import Exchange
+from quadtext_service.middleware import RequestMiddleware
 from quadtext_service.processing import Processor
 from quadtext_service.routes import detect, page, proposals, status
 from quadtext_service.settings import Settings
@@ -61,7 +61,7 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
     app.add_middleware(Admission, app.state.gate)
     if settings.api_keys:
         app.add_middleware(RequireKey, settings.api_keys)
-    app.add_middleware(Exchange, metrics, frozenset(schema["paths"]))
+    app.add_middleware(RequestMiddleware, metrics, frozenset(schema["paths"]))
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -74,5 +74,5 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
 
 
 async def _pass_outwards(request: Request, error: Exception) -> NoReturn:
-    """Leave the framework's own errors to `Exchange`, so that all have one shape."""
+    """Leave the framework's own errors to `RequestMiddleware`, so that all have one shape."""
     raise error

@@ -9,8 +9,8 @@ import tempfile
 import threading
 from multiprocessing.connection import wait
 
-from quadtext.backends.cpu.cores import usable_cores
 from quadtext.errors import BackendError, QuadtextError
+from quadtext.runtime.cpu.cores import usable_cores
 from quadtext_service import server
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import SHARED_METRICS

@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from quadtext.arrays import Pixels
-from quadtext.backends.cpu.cores import usable_cores
-from quadtext.imaging.decoding import Document
-from quadtext.jobs import Job, Plan, take_turn
+from quadtext.inputs.document import Document
 from quadtext.reader import Reader
+from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.runtime.scheduler import Job, take_turn
+from quadtext.steps import Plan
 from quadtext_service.batcher import Batcher, Policy
 from quadtext_service.budget import PixelBudget
 from quadtext_service.settings import Settings

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from quadtext.backends.choice import BackendName, Precision
 from quadtext.reader import Reader
+from quadtext.runtime.choice import BackendName, Precision
 from quadtext.schema import Limits
 
 

@@ -12,7 +12,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from quadtext.errors import BadImageError, BadOptionError, LexiconTooLargeError
-from quadtext.imaging.decoding import Document
+from quadtext.inputs.document import Document
 from quadtext.schema import Limits, OptionsT, parse_options
 
 Fields = list[tuple[str, Any]]

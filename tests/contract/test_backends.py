@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 from PIL.ImageFilter import GaussianBlur
 
-from quadtext import geometry, jobs, self_check
-from quadtext.imaging import canvases, crops
+from quadtext import geometry, self_check
+from quadtext.detection import canvases
+from quadtext.recognition import crops
+from quadtext.runtime import scheduler
 from tests.support.backends import HOSTED, REAL_GPUS, reader_on
 from tests.support.pictures import assert_alike, assert_reads, dense_page, draw, saved, sign
 
@@ -42,9 +44,9 @@ def test_it_gives_nothing_for_nothing(reader):
 
 def test_a_reply_does_not_depend_on_its_batch(reader, pages):
     tasks = [reader.task() for _ in pages]
-    batch = [jobs.Job(task.plan(page)) for task, page in zip(tasks, pages, strict=True)]
+    batch = [scheduler.Job(task.plan(page)) for task, page in zip(tasks, pages, strict=True)]
     while not all(job.done for job in batch):
-        jobs.take_turn(reader.backend, batch)
+        scheduler.take_turn(reader.backend, batch)
 
     for task, job, page in zip(tasks, batch, pages, strict=True):
         assert_alike(task.result([job.result()]), reader.read(page))
@@ -92,7 +94,7 @@ def test_a_dense_page_loses_no_word_that_the_detector_sees(reader):
 
 @pytest.mark.parametrize("name", [*HOSTED[:1], REAL_GPUS[0]])
 def test_a_gpu_paints_and_crops_as_the_cpu_does(name):
-    from quadtext.backends.gpu import images
+    from quadtext.runtime.cuda import images
 
     backend = reader_on(name).backend
     noise = np.random.default_rng(0).integers(0, 256, (45, 80, 3), np.uint8)

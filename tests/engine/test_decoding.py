@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from quadtext.errors import BadImageError, QuadtextError, TooLargeError, UnsupportedImageError
-from quadtext.imaging.decoding import FORMATS, Document
+from quadtext.inputs.document import FORMATS, Document
 from quadtext.schema import Limits
 from tests.support.pictures import draw, saved
 

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from PIL import ImageFont
 
-from quadtext import geometry, jobs
+from quadtext import geometry
 from quadtext.detection.heat import HeatMap
-from quadtext.search.gaps import with_gaps_read
-from quadtext.search.transcribing import Transcriber
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.gaps import with_gaps_read
+from quadtext.recognition.transcriber import Transcriber
+from quadtext.runtime import scheduler
+from quadtext.steps import Plan
 from tests.support.pictures import draw
 
 
@@ -21,7 +24,9 @@ def read_line(reader, line, found, hot=None):
     ]
     quads, values = geometry.corners(np.float32(boxes)), np.zeros((30, 160), np.float32)
     geometry.fill(values, geometry.grown(quads[hot or slice(None)], 0.15) / 4, 1)
-    transcriber = Transcriber(reader.model.manifest)
+    transcriber = Transcriber(
+        Alphabet(reader.model.manifest.alphabet), reader.model.manifest.thresholds
+    )
 
     def steps():
         readings = yield from transcriber.read(list(quads[list(found)]))
@@ -29,7 +34,7 @@ def read_line(reader, line, found, hot=None):
         return (yield from with_gaps_read(scored, HeatMap(values, 4), transcriber, 0.8))
 
     page = np.asarray(draw((640, 120), {line: (320, 60)}, 32))
-    read = jobs.run(reader.backend, jobs.Plan(page, steps()))
+    read = scheduler.run(reader.backend, Plan(page, steps()))
     return " ".join(r.text for r, _ in sorted(read, key=lambda pair: pair[0].quad[0, 0]))
 
 

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quadtext import geometry
+from quadtext.detection import canvases
+from quadtext.detection.canvases import lay_out, paint
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
 from quadtext.detection.heat import HeatMap
+from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
-from quadtext.imaging import canvases
-from quadtext.imaging.canvases import lay_out, paint
-from quadtext.lines import reading_order
+from quadtext.layout.order import reading_order
 from quadtext.models import offsets
-from quadtext.search.merging import filled_in, merge, seconded
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
 seeds = st.integers(0, 2**31)
@@ -106,7 +106,7 @@ def test_a_word_that_two_scales_see_outscores_one_that_a_single_scale_likes_more
     word, fragment = geometry.rectangle(0, 0, 100, 20), geometry.rectangle(0, 0, 30, 20)
     coarse = Detections(word[None], np.array([0.6], np.float32))
     fine = Detections(np.stack([word + 1, fragment]), np.array([0.6, 0.7], np.float32))
-    first, second = seconded([coarse, fine])
+    first, second = voted([coarse, fine])
     assert first.scores[0] == second.scores[0] == pytest.approx(0.6)
     assert second.scores[1] < 0.55
 

@@ -9,18 +9,21 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from quadtext import geometry, jobs, self_check
-from quadtext.backends.cpu.cores import usable_cores
+from quadtext import geometry, self_check
 from quadtext.detection.heat import HeatMap
+from quadtext.detection.levels import Level
+from quadtext.detection.marks import is_nearly_blank, marked_cells
 from quadtext.detection.nms import Detections
 from quadtext.errors import BackendError, BadOptionError, ModelError
-from quadtext.manifest import SHIPPED
+from quadtext.models.manifest import SHIPPED
 from quadtext.reader import Reader
-from quadtext.search.completing import read_completed
-from quadtext.search.marks import is_nearly_blank, marked_cells
-from quadtext.search.sweeping import Sweep
-from quadtext.search.transcribing import Transcriber, split
-from quadtext.search.wording import without_pieces
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.completing import read_completed
+from quadtext.recognition.transcriber import Transcriber, split
+from quadtext.recognition.words import without_pieces
+from quadtext.runtime import scheduler
+from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.steps import Plan
 from tests.support.pictures import SIGN_WORDS, assert_reads, dense_page, draw, saved, sign
 
 SIGN = saved(sign())
@@ -63,9 +66,11 @@ def test_a_crowded_page_keeps_its_words_by_default(reader):
 
 def completed(reader, page, words, heat):
     """The texts and scores that are left of these detections."""
-    transcriber = Transcriber(reader.model.manifest)
+    transcriber = Transcriber(
+        Alphabet(reader.model.manifest.alphabet), reader.model.manifest.thresholds
+    )
     steps = read_completed(words, heat, heat.along(words.quads), transcriber, 0.8)
-    readings = jobs.run(reader.backend, jobs.Plan(page, steps))
+    readings = scheduler.run(reader.backend, Plan(page, steps))
     parts = [(part, words.scores[i]) for i, whole in readings.items() for part in split(whole)]
     return [(part.text, score) for part, score in without_pieces(parts)]
 
@@ -102,7 +107,7 @@ def test_a_lone_line_of_small_print_is_read_wherever_it_lies(reader, y, text, he
 def test_letters_mark_a_blank_page_but_a_rule_does_not_and_noise_is_not_blank():
     page = np.array(draw((800, 410), {"Exit": (400, 96)}, 14))
     page[300:302] = 0
-    seen = Sweep(0.5, Detections.joined([]), np.zeros(0, bool), np.zeros((26, 50), np.float32))
+    seen = Level(0.5, Detections.joined([]), np.zeros(0, bool), np.zeros((26, 50), np.float32))
     rows, columns = marked_cells(page, seen).nonzero()
     assert set(rows) == {5, 6}
     assert {24, 25} <= set(columns) <= {23, 24, 25, 26}

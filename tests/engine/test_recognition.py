@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quadtext.errors import LexiconTooLargeError
-from quadtext.manifest import EXPORTED
 from quadtext.recognition import ctc
 from quadtext.recognition.fusion import fuse
 from quadtext.recognition.lexicon import Lexicon
+from quadtext.recognition.transcriber import Reading
+from quadtext.recognition.words import to_words
 from quadtext.schema import Options
-from quadtext.search.transcribing import Reading
-from quadtext.search.wording import to_words
+from quadtext.thresholds import EXPORTED
 from tests.support.frames import ALPHABET, frames
 
 MANY_WORDS = ["".join(random.Random(n).choices(ascii_lowercase, k=6)) for n in range(26**3)]

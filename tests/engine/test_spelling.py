@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quadtext import geometry
-from quadtext.recognition import beam, ctc, spelling
+from quadtext.recognition import beam, ctc, language_model
 from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.spelling import Spelling, Trie
-from quadtext.search.respelling import Speller
-from quadtext.search.transcribing import Reading
-from quadtext.training.spelling import count_spelling
+from quadtext.recognition.language_model import LanguageModel, Trie
+from quadtext.recognition.shallow_fusion import Speller
+from quadtext.recognition.transcriber import Reading
+from quadtext.training.language_model import count_ngrams
 from tests.support.frames import ALPHABET, frames
 
 WORDS = {
@@ -25,8 +25,8 @@ WORDS = {
     "iphone": 90,
     "00": 9,
 }
-TRIE = count_spelling(WORDS)
-MODEL = Spelling(TRIE)
+TRIE = count_ngrams(WORDS)
+MODEL = LanguageModel(TRIE)
 
 
 def weight(model, text):
@@ -48,21 +48,23 @@ def words_of(*choices, model=MODEL, overhang=0):
 @given(st.text("gardenhotl0", max_size=9))
 def test_the_next_symbols_probabilities_add_up_to_one(start):
     def chance(symbol):
-        factor = weight(MODEL, start + symbol) / weight(MODEL, start) - spelling._LEAST
-        factor /= 1 if symbol == " " else spelling._BONUS
-        return factor ** (1 / spelling._WEIGHT) * (10 if symbol == "0" else 1)
+        factor = weight(MODEL, start + symbol) / weight(MODEL, start) - language_model._LEAST
+        factor /= 1 if symbol == " " else language_model._BONUS
+        return factor ** (1 / language_model._WEIGHT) * (10 if symbol == "0" else 1)
 
     assert sum(map(chance, set(" ".join(WORDS)))) == pytest.approx(1, abs=0.1)
 
 
 @given(st.text() | st.just("İZMİR"))
 def test_each_character_is_one_symbol_whatever_stands_beside_it(text):
-    assert list(spelling.symbols(text)) == [spelling.symbols(character) for character in text]
+    assert list(language_model.symbols(text)) == [
+        language_model.symbols(character) for character in text
+    ]
 
 
 def test_a_saved_model_gives_the_same_weights(tmp_path):
     TRIE.save(tmp_path / "model.npz", "credit")
-    loaded = Spelling(Trie.load(tmp_path / "model.npz"))
+    loaded = LanguageModel(Trie.load(tmp_path / "model.npz"))
     assert weight(loaded, "hotel ") == weight(MODEL, "hotel ") > 100 * weight(MODEL, "hotle ")
 
 
@@ -101,7 +103,7 @@ def test_a_clear_character_stays_when_another_is_in_doubt():
 
 @pytest.mark.parametrize("mark", ".,:;!?")
 def test_a_mark_after_a_word_is_kept_or_dropped_by_what_is_seen(mark):
-    model = Spelling(count_spelling(WORDS | {"etc" + mark: 30}))
+    model = LanguageModel(count_ngrams(WORDS | {"etc" + mark: 30}))
     assert words_of(*"hotel", {mark: 0.7}, model=model)[0].text == "hotel" + mark
     assert words_of(*"hotel", {mark: 0.1}, model=model)[0].text == "hotel"
 

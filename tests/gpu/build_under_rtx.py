@@ -3,9 +3,9 @@
 import tensorrt_rtx as trt
 import torch
 
-from quadtext.backends.tensorrt.building import build
-from quadtext.backends.tensorrt.graphs import traced_graphs
-from quadtext.manifest import ModelFolder
+from quadtext.models.manifest import ModelFolder
+from quadtext.runtime.tensorrt.building import build
+from quadtext.runtime.tensorrt.graphs import traced_graphs
 
 logger = trt.Logger(trt.Logger.WARNING)
 for graph in traced_graphs(ModelFolder.open(), torch.float16):

@@ -8,7 +8,7 @@ import sys
 from types import ModuleType, SimpleNamespace
 from unittest.mock import MagicMock
 
-from quadtext.backends.gpu import kernel
+from quadtext.runtime.cuda import kernel
 
 
 class StandIn(ModuleType):
@@ -25,7 +25,7 @@ trt = sys.modules["tensorrt"] = StandIn("tensorrt")
 trt.Dims.MAX_DIMS = 8
 bindings = importlib.metadata.distribution("tensorrt-cu13-bindings")
 trt.__path__ = [str(bindings.locate_file("tensorrt_bindings"))]
-plugin = importlib.import_module("quadtext.backends.tensorrt.plugin")
+plugin = importlib.import_module("quadtext.runtime.tensorrt.plugin")
 trtp = trt.plugin
 
 

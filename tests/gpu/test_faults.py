@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from quadtext import geometry
-from quadtext.backends.gpu.backend import GpuBackend
 from quadtext.errors import DeviceLostError
-from quadtext.manifest import ModelFolder
+from quadtext.models.manifest import ModelFolder
+from quadtext.runtime.cuda.backend import GpuBackend
 from tests.support.host_device import HostDevice
 
 pytestmark = pytest.mark.gpu_build

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quadtext import geometry
-from quadtext.backends.cuda import suppress
-from quadtext.backends.gpu import kernel
-from quadtext.backends.gpu.device import Device
 from quadtext.detection.nms import cascaded_nms
+from quadtext.runtime.cuda import kernel
+from quadtext.runtime.cuda.device import Device
+from quadtext.runtime.cuda.eager import suppress
 from tests.support.host_device import HostDevice, host_kernel
 from tests.support.quads import crowd, plain_nms
 

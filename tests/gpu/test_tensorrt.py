@@ -6,12 +6,12 @@ import onnx
 import pytest
 import torch
 
-from quadtext.backends.tensorrt.backend import open_tensorrt
-from quadtext.backends.tensorrt.building import EngineCache
-from quadtext.backends.tensorrt.graphs import traced_graphs, with_nms
 from quadtext.errors import BackendError
-from quadtext.manifest import ModelFolder
+from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
+from quadtext.runtime.tensorrt.backend import open_tensorrt
+from quadtext.runtime.tensorrt.building import EngineCache
+from quadtext.runtime.tensorrt.graphs import traced_graphs, with_nms
 from tests.support.fake_tensorrt import FakeTensorRT
 from tests.support.host_device import HostDevice
 from tests.support.pictures import saved, sign

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from quadtext.errors import BackendError
-from quadtext.manifest import ModelFolder
+from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
 
 HOSTED = [pytest.param(name, marks=pytest.mark.gpu_build) for name in ("cuda-host", "trt-host")]
@@ -26,8 +26,8 @@ def reader_on(name):
             if name == "tensorrt" and "cannot run" in str(error):
                 pytest.skip(str(error))
             raise
-    from quadtext.backends.cuda import open_cuda
-    from quadtext.backends.tensorrt.backend import open_tensorrt
+    from quadtext.runtime.cuda.eager import open_cuda
+    from quadtext.runtime.tensorrt.backend import open_tensorrt
     from tests.support.fake_tensorrt import FakeTensorRT
     from tests.support.host_device import HostDevice, host_kernel
 

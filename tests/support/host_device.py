@@ -9,8 +9,8 @@ from pathlib import Path
 
 import torch
 
-from quadtext.backends.gpu import kernel
-from quadtext.backends.gpu.device import Device
+from quadtext.runtime.cuda import kernel
+from quadtext.runtime.cuda.device import Device
 
 
 @cache

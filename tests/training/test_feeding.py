@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from quadtext.training.replay import MOST_SHOWINGS, relit, with_replays, wobbled
+from quadtext.training.data.echoing import MOST_SHOWINGS, relit, with_echoing, wobbled
 from tests.support.pictures import draw
 
 CPU = torch.device("cpu")
@@ -23,7 +23,7 @@ def numbered(gate):
 
 def test_a_slow_source_is_replayed_with_its_own_labels_and_only_so_often():
     gate = threading.Semaphore(1)
-    batches = with_replays(numbered(gate), lambda images: images + 50, CPU, room=200)
+    batches = with_echoing(numbered(gate), lambda images: images + 50, CPU, room=200)
     for newest in range(6):
         fresh, *replays = itertools.islice(batches, MOST_SHOWINGS)
 
@@ -42,7 +42,7 @@ def test_a_fault_in_the_source_ends_the_replays():
         raise OSError("a worker died")
 
     with pytest.raises(OSError, match="worker"):
-        list(itertools.islice(with_replays(source(), torch.neg, CPU, 99), MOST_SHOWINGS + 1))
+        list(itertools.islice(with_echoing(source(), torch.neg, CPU, 99), MOST_SHOWINGS + 1))
 
 
 def test_a_varied_word_differs_and_still_reads(reader):
@@ -59,7 +59,7 @@ def test_a_worker_forked_after_opencv_has_used_its_threads_draws_batches():
     """In a process of its own, since no earlier test may have limited OpenCV's threads."""
     program = """
 import cv2, numpy, torch
-from quadtext.training.feeding import DataLoader, Stream, feed
+from quadtext.training.data.loader import DataLoader, Stream, feed
 
 class Blurs:
     def batches(self, rng):

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from quadtext import geometry
 from quadtext.detection.default_boxes import decode_quads
-from quadtext.export.folder import export_folder
 from quadtext.models import paper
 from quadtext.models.checkpoints import Header
 from quadtext.training import paper_task
-from quadtext.training.corpus import Scene, load_corpus
+from quadtext.training.data.corpus import Scene, load_corpus
+from quadtext.training.export.folder import export_folder
 from quadtext.training.loop import Run, Schedule
 from tests.support.pictures import labelled_set
 from tests.support.servers import service

@@ -13,26 +13,27 @@ import torch
 from quadtext import geometry
 from quadtext.datasets import labelled
 from quadtext.errors import ModelError
-from quadtext.export.folder import export_folder
-from quadtext.export.graphs import ServedDetector, check_parity
-from quadtext.imaging.crops import rectify
-from quadtext.manifest import SHIPPED, ModelFolder
 from quadtext.models import checkpoints
+from quadtext.models.manifest import SHIPPED, ModelFolder
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
-from quadtext.recognition.spelling import SPELLING
-from quadtext.training import launch, scene_samples
-from quadtext.training.corpus import RealWord, Scene, Source, load_corpus
-from quadtext.training.crew import Crew
+from quadtext.recognition.crops import rectify
+from quadtext.recognition.language_model import LANGUAGE_MODEL
+from quadtext.training import launch
+from quadtext.training.data import scene_samples
+from quadtext.training.data.corpus import RealWord, Scene, Source, load_corpus
+from quadtext.training.data.hard_examples import mistakes
+from quadtext.training.data.scene_samples import SceneSampler, clipped
+from quadtext.training.data.word_samples import neighbours
 from quadtext.training.detector_loss import candidates, quad_fit
+from quadtext.training.export.folder import export_folder
+from quadtext.training.export.graphs import ServedDetector, check_parity
+from quadtext.training.hogwild import Hogwild
 from quadtext.training.loop import Schedule
-from quadtext.training.mining import mistakes
 from quadtext.training.optimisers import Optimiser, _orthogonalised
-from quadtext.training.scene_samples import SceneSampler, clipped
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
-from quadtext.training.word_samples import neighbours
 from tests.support.pictures import SIGN_WORDS, assert_reads, labelled_set, saved, sign
 
 
@@ -63,7 +64,7 @@ def test_fine_tuning_with_a_new_alphabet_resumes_exports_and_reads(tmp_path, fon
     manifest = export_folder(run, tmp_path / "model")
 
     assert "ł" in manifest.alphabet
-    assert SPELLING not in manifest.sha256
+    assert LANGUAGE_MODEL not in manifest.sha256
     assert_reads(Reader(tmp_path / "model").read(saved(sign())).words)
 
 
@@ -71,16 +72,16 @@ def test_a_crew_moves_the_leaders_weights_and_ends_with_the_block():
     model = torch.nn.Linear(1, 1)
     model.bias.data.zero_()
     stream = itertools.repeat({"images": torch.zeros(3)})
-    crew, samples = Crew(model, [stream], lambda _, rate: model.bias.data.add_(rate)), 0
-    with crew:
+    hogwild, samples = Hogwild(model, [stream], lambda _, rate: model.bias.data.add_(rate)), 0
+    with hogwild:
         while model.bias.item() < 10:
-            samples += crew.follow(1)
-        samples += crew.follow(1)
+            samples += hogwild.follow(1)
+        samples += hogwild.follow(1)
 
     assert samples >= 3 * 9
     assert not multiprocessing.active_children()
     with pytest.raises(ChildProcessError, match="resumes"):
-        crew.follow(1)
+        hogwild.follow(1)
 
 
 def test_two_processes_train_one_network(tmp_path, fonts):

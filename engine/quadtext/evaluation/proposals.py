@@ -9,19 +9,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from quadtext import geometry, jobs
+from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.backends.choice import Choice, open_backend
 from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.detection.nms import Detections
+from quadtext.detection.pyramid import search
 from quadtext.evaluation.sets import shown
-from quadtext.imaging.decoding import load_first_page
+from quadtext.inputs.document import load_first_page
+from quadtext.proposals.search import find_groups, heat_map, ranked
 from quadtext.reader import Reader
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.transcriber import Transcriber
+from quadtext.runtime import scheduler
+from quadtext.runtime.choice import Choice, open_backend
 from quadtext.schema import ProposalOptions
-from quadtext.search.finding import search
-from quadtext.search.proposing import find_groups, heat_map, ranked
-from quadtext.search.steps import Steps
-from quadtext.search.transcribing import Transcriber
+from quadtext.steps import Plan, Steps
 
 T = TypeVar("T")
 _PLAIN = "baseline/paper", "mean_probability/paper", "late_suppression/paper"
@@ -39,13 +41,13 @@ class _Trial:
         low = manifest.thresholds.model_copy(update={"candidate": _RAW_SCORE})
         model = replace(reader.model, manifest=manifest.model_copy(update={"thresholds": low}))
         self._raw = open_backend(Choice(reader.backend.info.name, 1), model)  # type: ignore[arg-type]
-        self._transcriber = Transcriber(manifest)
+        self._transcriber = Transcriber(Alphabet(manifest.alphabet), manifest.thresholds)
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.words_read = 0
 
     def _timed(self, stage: str, page: Pixels, steps: Steps[T]) -> T:
         began = time.process_time()
-        result = jobs.run(self._reader.backend, jobs.Plan(page, steps))
+        result = scheduler.run(self._reader.backend, Plan(page, steps))
         self.seconds[stage] += time.process_time() - began
         return result
 
@@ -69,8 +71,8 @@ class _Trial:
                     yield str(threshold), groups.take(means >= threshold).padded_boxes()
         quads = list(groups.take(np.arange(len(groups))[:_TIMED_WORDS]).quads())
         self.words_read += len(self._timed("reading", page, self._transcriber.read(quads)))
-        sweeps = jobs.run(self._raw, jobs.Plan(page, search(page, model.manifest.thresholds)))
-        raw = Detections.joined([sweep.words for sweep in sweeps])
+        levels = scheduler.run(self._raw, Plan(page, search(page, model.manifest.thresholds)))
+        raw = Detections.joined([level.words for level in levels])
         yield _RAW_BOXES, geometry.bounds(raw.quads[np.argsort(-raw.scores)])
 
 
@@ -102,8 +104,8 @@ def score_proposals(
         counts = np.geomspace(1, 1e5, 60).round()
         curves = {name: (counts, [recall(name, count) for count in counts]) for name in names}
         plot(report / "recall.png", curves, "proposals", "recall", logarithmic=True)
-        sweep = {f"top {k}": (_SWEEP, [recall(str(t), n) for t in _SWEEP]) for k, n in tops.items()}
-        plot(report / "suppression.png", sweep, "late suppression's threshold", "recall")
+        level = {f"top {k}": (_SWEEP, [recall(str(t), n) for t in _SWEEP]) for k, n in tops.items()}
+        plot(report / "suppression.png", level, "late suppression's threshold", "recall")
         best = {name: (np.arange(len(fits[name])), np.sort(fits[name])[::-1]) for name in names}
         plot(report / "best-iou.png", best, "words, best covered first", "best IoU")
 

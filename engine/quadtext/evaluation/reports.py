@@ -13,7 +13,7 @@ from quadtext.arrays import Floats
 from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.protocols import Protocol
-from quadtext.imaging.decoding import load_first_page
+from quadtext.inputs.document import load_first_page
 from quadtext.schema import Word
 
 Curves = Mapping[str, tuple[Sequence[float] | Floats, Sequence[float] | Floats]]

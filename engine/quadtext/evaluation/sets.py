@@ -11,17 +11,19 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from quadtext import geometry, jobs
+from quadtext import geometry
 from quadtext.datasets.labels import Photo, WordImage, read_text
 from quadtext.errors import DatasetError
 from quadtext.evaluation.counts import Counts
 from quadtext.evaluation.protocols import Protocol
-from quadtext.imaging.decoding import load_first_page
+from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.shallow_fusion import Speller
+from quadtext.recognition.transcriber import Transcriber
+from quadtext.runtime import scheduler
 from quadtext.schema import Word
-from quadtext.search.respelling import Speller
-from quadtext.search.transcribing import Transcriber
+from quadtext.steps import Plan
 
 T = TypeVar("T")
 Scored = list[tuple[Photo, list[Word]]]
@@ -102,12 +104,14 @@ def score_words(
     if not words:
         raise DatasetError("the set has no words")
     alphabet, exact, loose = Alphabet(reader.model.manifest.alphabet), 0, 0
-    transcriber = Transcriber(reader.model.manifest)
+    transcriber = Transcriber(
+        Alphabet(reader.model.manifest.alphabet), reader.model.manifest.thresholds
+    )
     speller = Speller(alphabet, reader.model.spelling if spelling else None)
     for word in words:
         image = load_first_page(word.path)
         quad = geometry.rectangle(0, 0, image.shape[1], image.shape[0])
-        [reading] = jobs.run(reader.backend, jobs.Plan(image, transcriber.read([quad])))
+        [reading] = scheduler.run(reader.backend, Plan(image, transcriber.read([quad])))
         text = " ".join(part.text for part in speller.words(reading))
         exact += text == word.text
         loose += _letters_and_digits(text) == _letters_and_digits(word.text)

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from quadtext import jobs
 from quadtext.arrays import Floats
 from quadtext.datasets.labels import Photo
+from quadtext.detection.pyramid import find
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.protocols import Protocol
 from quadtext.evaluation.sets import counts_by_threshold, on_all_cores, read_all
-from quadtext.imaging.decoding import load_first_page
-from quadtext.manifest import Thresholds
+from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
 from quadtext.recognition.fusion import calibrated, evidence
-from quadtext.search.finding import find
+from quadtext.runtime import scheduler
+from quadtext.steps import Plan
+from quadtext.thresholds import Thresholds
 
 _CANDIDATES = np.arange(0.2, 0.8, 0.02).round(2).tolist()
 # So much F is given up for recall, which documents need and these photos do not show.
@@ -29,7 +30,7 @@ def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...
     def cases(photo: Photo) -> tuple[Floats, list[bool]]:
         page = load_first_page(photo.path)
         steps = find(page, reader.model.manifest.thresholds, None)
-        found, heat = jobs.run(reader.backend, jobs.Plan(page, steps))
+        found, heat = scheduler.run(reader.backend, Plan(page, steps))
         pairs, counted = icdar2015.match(photo.labels, list(found.quads))
         terms = evidence(found.scores, heat.along(found.quads))
         return terms[counted], [index in pairs.values() for index in counted]

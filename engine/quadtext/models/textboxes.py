@@ -6,10 +6,10 @@ from torch.nn import functional
 
 from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.errors import ModelError
+from quadtext.models.backbones import MobileNetV4Small
 from quadtext.models.layers import conv_unit
-from quadtext.models.trunks import MobileNetV4Small
 
-TRUNKS = {"textboxes-mobilenetv4": MobileNetV4Small}
+BACKBONES = {"textboxes-mobilenetv4": MobileNetV4Small}
 _STRIDES = (8, 16, 32)
 _SHAPES_IN_CELLS = ((3.0, 2.5), (6.0, 1.75), (2.0, 5.0))
 _WIDTH = 64
@@ -36,13 +36,13 @@ class TextBoxLayer(nn.Module):
 class TextBoxes(nn.Module):
     def __init__(self, architecture: str) -> None:
         super().__init__()
-        if architecture not in TRUNKS:
-            raise ModelError(f"unknown detector {architecture!r}; known: {', '.join(TRUNKS)}")
+        if architecture not in BACKBONES:
+            raise ModelError(f"unknown detector {architecture!r}; known: {', '.join(BACKBONES)}")
         self.default_boxes = DefaultBoxes(
             _STRIDES,
             tuple(tuple((w * s, h * s) for w, h in _SHAPES_IN_CELLS) for s in _STRIDES),
         )
-        self.trunk = TRUNKS[architecture]()
+        self.trunk = BACKBONES[architecture]()
         self.laterals = nn.ModuleList(
             conv_unit(channels, _WIDTH, 1, relu=False) for channels in self.trunk.channels
         )

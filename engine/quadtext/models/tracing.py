@@ -6,7 +6,7 @@ import warnings
 import torch
 from torch import Tensor, nn
 
-from quadtext.imaging.crops import HEIGHT
+from quadtext.recognition.crops import HEIGHT
 
 Axes = dict[str, dict[int, str]]
 """The inputs and then the outputs, each with the names of its axes that vary."""

@@ -49,15 +49,15 @@ def scores(trees: list[Tree], features: Floats) -> Floats:
     return sigmoid(logits)
 
 
-def without_repeats(boxes: Floats, merits: Floats) -> Floats:
+def without_repeats(boxes: Floats, confidences: Floats) -> Floats:
     """Scores under which each word's best box comes before any word's second best."""
-    merits, order = merits.copy(), np.argsort(boxes[:, 1] + boxes[:, 3], kind="stable")
+    confidences, order = confidences.copy(), np.argsort(boxes[:, 1] + boxes[:, 3], kind="stable")
     sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype(float)
     # In bands from the top of the page down, so that the time is linear.
     for band in np.array_split(order, len(order) // _COMPARED_AT_ONCE + 1):
         factors = np.ones(len(band), np.float32)
         for iou, factor in _REPEATS:
-            kept = cv2.dnn.NMSBoxes(sized[band].tolist(), merits[band].tolist(), 0, iou)
+            kept = cv2.dnn.NMSBoxes(sized[band].tolist(), confidences[band].tolist(), 0, iou)
             factors[np.isin(np.arange(len(band)), kept, invert=True)] *= factor
-        merits[band] *= factors
-    return merits
+        confidences[band] *= factors
+    return confidences

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from quadtext.arrays import Floats
 from quadtext.recognition.alphabet import BLANK, Alphabet
-from quadtext.recognition.spelling import BOUNDARY, Spelling, symbols
+from quadtext.recognition.language_model import BOUNDARY, LanguageModel, symbols
 
 _WIDTH = 8
 # A class is tried from this probability in its frame, and a text from this share of the best.
@@ -36,7 +36,7 @@ _Choice = tuple[float, str, str]
 _symbols = lru_cache(4)(symbols)
 
 
-def search(probs: Floats, alphabet: Alphabet, spelling: Spelling) -> list[Guess]:
+def search(probs: Floats, alphabet: Alphabet, spelling: LanguageModel) -> list[Guess]:
     """The likeliest texts for (T, classes) probabilities."""
     beam = {"": _Prefix(1, 0, spelling.start, ())}
     rows = zip(probs[:, BLANK].tolist(), _choices(probs, alphabet), strict=True)
@@ -64,7 +64,7 @@ def _choices(probs: Floats, alphabet: Alphabet) -> list[list[_Choice]]:
 
 
 def _grown(
-    beam: _Beam, frame: int, blank: float, choices: list[_Choice], spelling: Spelling
+    beam: _Beam, frame: int, blank: float, choices: list[_Choice], spelling: LanguageModel
 ) -> _Beam:
     grown = {t: _Prefix((p.blank + p.inked) * blank, 0, p.state, p.frames) for t, p in beam.items()}
     leader = next(iter(beam.values()))

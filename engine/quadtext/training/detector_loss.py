@@ -11,8 +11,8 @@ from quadtext import geometry
 from quadtext.arrays import Floats, Indices
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes
 from quadtext.models.offsets import decode_quads
+from quadtext.training.data.echoing import Batch
 from quadtext.training.heat_targets import heat_loss
-from quadtext.training.replay import Batch
 
 _BOXES_PER_WORD = 10
 
@@ -85,9 +85,9 @@ def quad_fit(predicted: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
     return along * across, outward.abs().mean((1, 2))
 
 
-def _ranks(groups: Tensor, merits: Tensor) -> Tensor:
+def _ranks(groups: Tensor, confidences: Tensor) -> Tensor:
     """Each item's place within its group, the best being 0."""
-    order = merits.argsort(descending=True)
+    order = confidences.argsort(descending=True)
     grouped, regroup = groups[order].sort(stable=True)
     places = torch.arange(len(groups), device=groups.device) - torch.searchsorted(grouped, grouped)
     return torch.empty_like(places).scatter_(0, order[regroup], places)
@@ -106,8 +106,10 @@ def detector_losses(outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tens
     fit, error = quad_fit(decode_quads(quad_offsets, boxes), truth)
     # The chosen boxes are masked, not picked out: counting them would make the host wait for a GPU.
     with torch.no_grad():
-        merit = 0.5 * functional.logsigmoid(logits[slots]) + 6 * (fit + 0.02 / (1 + error)).log()
-        chosen = _ranks(words, merit) < _BOXES_PER_WORD
+        confidence = (
+            0.5 * functional.logsigmoid(logits[slots]) + 6 * (fit + 0.02 / (1 + error)).log()
+        )
+        chosen = _ranks(words, confidence) < _BOXES_PER_WORD
         chosen &= _ranks(slots, torch.where(chosen, fit, -1)) == 0
         targets = torch.zeros_like(logits).index_add_(0, slots, fit * chosen)
         matched = torch.zeros_like(logits).index_add_(0, slots, chosen.float()) > 0

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from quadtext.detection.default_boxes import DefaultBoxes
-from quadtext.training.corpus import Scene
+from quadtext.training.data.corpus import Scene
+from quadtext.training.data.echoing import Batch, relit
+from quadtext.training.data.scene_samples import SceneSampler, without_thin_words
 from quadtext.training.detector_loss import candidates, detector_losses
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.heat_targets import heat_targets, masks
-from quadtext.training.replay import Batch, relit
-from quadtext.training.scene_samples import SceneSampler, without_thin_words
 
 # Height and width; each batch has the same area. Wide crops hold long and large words. Only in
 # large ones is a word out of sight of every edge, as most words of a page are.

@@ -15,8 +15,8 @@ from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.detection.nms import Detections
 from quadtext.evaluation.counts import Counts
 from quadtext.evaluation.icdar2015 import count
-from quadtext.training.corpus import Scene, Source
-from quadtext.training.scene_samples import SceneSampler, without_thin_words
+from quadtext.training.data.corpus import Scene, Source
+from quadtext.training.data.scene_samples import SceneSampler, without_thin_words
 
 _THRESHOLDS = np.arange(0.2, 0.61, 0.05)
 _SYNTHETIC_CHECKS = 40

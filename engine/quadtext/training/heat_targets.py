@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from quadtext import geometry
 from quadtext.arrays import Floats
-from quadtext.imaging.canvases import GRID
-from quadtext.training.corpus import Scene
-from quadtext.training.replay import Batch
+from quadtext.detection.canvases import GRID
+from quadtext.training.data.corpus import Scene
+from quadtext.training.data.echoing import Batch
 
 
 def masks(scenes: list[Scene], *, wanted: bool) -> Floats:

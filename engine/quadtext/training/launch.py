@@ -9,7 +9,6 @@ from unicodedata import normalize
 import torch
 from torch import nn
 
-from quadtext.backends.cpu.cores import usable_cores
 from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
@@ -17,18 +16,19 @@ from quadtext.models.crnn import CRNN
 from quadtext.models.paper import PaperTextBoxes
 from quadtext.models.textboxes import TextBoxes
 from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
-from quadtext.training.corpus import load_corpus
+from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.training.data.corpus import load_corpus
+from quadtext.training.data.hard_examples import mistakes
+from quadtext.training.data.scene_samples import SceneSampler
+from quadtext.training.data.word_samples import WordSampler
 from quadtext.training.detector_task import DetectorTask
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.loop import Run, Schedule, Task
-from quadtext.training.mining import mistakes
 from quadtext.training.paper_task import STAGES, PaperTask
 from quadtext.training.recognizer_task import RecognizerTask
-from quadtext.training.scene_samples import SceneSampler
 from quadtext.training.synthetic.fonts import FontLibrary
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
-from quadtext.training.word_samples import WordSampler
 
 FONT_FOLDERS = (
     Path("/usr/share/fonts"),

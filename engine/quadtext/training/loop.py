@@ -16,10 +16,10 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
-from quadtext.training.crew import Crew
-from quadtext.training.feeding import Samples, Stream, feed
+from quadtext.training.data.echoing import Batch
+from quadtext.training.data.loader import Samples, Stream, feed
+from quadtext.training.hogwild import Hogwild
 from quadtext.training.optimisers import Optimiser, has_bfloat16
-from quadtext.training.replay import Batch
 
 _WARM_UP_STEPS = 150
 _AVERAGE_EVERY = 4
@@ -107,18 +107,18 @@ class Run:
         seed = position.earlier_samples + position.samples
         batches = feed(task, str(seed), self._device, workers)
         streams = [Stream(task, f"{seed}+{number}") for number in range(1, processes)]
-        crew = Crew(self._model, streams, lambda batch, rate: self._step(task, batch, rate))
+        hogwild = Hogwild(self._model, streams, lambda batch, rate: self._step(task, batch, rate))
         recent: defaultdict[str, list[Tensor]] = defaultdict(list)
         unsettled = 60 * schedule.minutes * (1 - schedule.settle) - position.seconds
         self._settling_time = time.monotonic() + unsettled
         handlers = {n: signal.signal(n, self._stop) for n in (signal.SIGINT, signal.SIGTERM)}
         columns = *Progress.get_default_columns()[:3], TimeRemainingColumn()
-        with crew, Progress(*columns) as progress:
+        with hogwild, Progress(*columns) as progress:
             bar = progress.add_task(self._path.stem, total=60 * schedule.minutes)
             checked, began = position.seconds, time.monotonic() - position.seconds
             while not self._over(schedule):
                 batch, rate = next(batches), schedule.rate_at(position.step, position.seconds)
-                position.samples += len(batch["images"]) + crew.follow(rate)
+                position.samples += len(batch["images"]) + hogwild.follow(rate)
                 for name, value in self._step(task, batch, rate).items():
                     recent[f"loss_{name}"].append(value)
                 recent["replayed"].append(batch.get("replayed", torch.zeros(())))

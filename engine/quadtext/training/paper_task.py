@@ -14,12 +14,12 @@ from torch.nn import functional
 from quadtext import geometry
 from quadtext.arrays import Floats, Indices
 from quadtext.models.paper import PLACE_VARIANCE, SIZE_VARIANCE, PaperTextBoxes
-from quadtext.training import augmentation
-from quadtext.training.corpus import Scene
+from quadtext.training.data import augmentation
+from quadtext.training.data.corpus import Scene
+from quadtext.training.data.echoing import Batch, relit
+from quadtext.training.data.scene_samples import SceneSampler, clipped
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.heat_targets import heat_loss, heat_targets
-from quadtext.training.replay import Batch, relit
-from quadtext.training.scene_samples import SceneSampler, clipped
 
 _ALPHA = 0.2
 _BACKGROUND, _IGNORED = -1, -2

@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from quadtext import geometry, jobs
+from quadtext import geometry
 from quadtext.arrays import Floats, sigmoid
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.errors import DatasetError
-from quadtext.imaging.decoding import load_first_page
+from quadtext.inputs.document import load_first_page
 from quadtext.proposals.features import group_features, heat_features
 from quadtext.proposals.ranking import RANKERS, Rankers, Tree
+from quadtext.proposals.search import find_groups, heat_map
 from quadtext.reader import Reader
-from quadtext.search.proposing import find_groups, heat_map
+from quadtext.runtime import scheduler
+from quadtext.steps import Plan
 
 _BINS = 32
 # Of each photo: groups in its hot places, and (from one photo in so many) groups anywhere.
@@ -49,12 +51,12 @@ def train_rankers(reader: Reader, data: Sequence[Path], out: Path, minutes: floa
 def _samples(reader: Reader, photo: Photo, *, whole: bool) -> list[tuple[Floats, Floats, Floats]]:
     page, rng = load_first_page(photo.path), np.random.default_rng(0)
     thresholds = reader.model.manifest.thresholds
-    heat = jobs.run(reader.backend, jobs.Plan(page, heat_map(page, thresholds)))
+    heat = scheduler.run(reader.backend, Plan(page, heat_map(page, thresholds)))
     truths = np.array([geometry.bounds(label.outline) for label in photo.labels]).reshape(-1, 4)
     wanted = np.array([label.text != DONT_CARE for label in photo.labels], bool)
     samples = []
     for pruning, count in [(heat, _HOT_GROUPS)] + [(None, _ANY_GROUPS)] * whole:
-        groups = jobs.run(reader.backend, jobs.Plan(page, find_groups(page, pruning)))
+        groups = scheduler.run(reader.backend, Plan(page, find_groups(page, pruning)))
         groups = groups.take(rng.permutation(len(groups))[:count])
         fit = geometry.box_ious(groups.padded_boxes(), truths[wanted]).max(1, initial=0)
         # A tight box is worth more than one that barely counts.

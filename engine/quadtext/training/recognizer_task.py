@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from quadtext.imaging.crops import crop_widths, rectify
 from quadtext.recognition.alphabet import BLANK, Alphabet
-from quadtext.training.corpus import Source
-from quadtext.training.replay import Batch, relit, wobbled
-from quadtext.training.word_samples import WordSample, WordSampler
+from quadtext.recognition.crops import crop_widths, rectify
+from quadtext.training.data.corpus import Source
+from quadtext.training.data.echoing import Batch, relit, wobbled
+from quadtext.training.data.word_samples import WordSample, WordSampler
 
 _COLUMNS_PER_SAMPLE = 112
 _SYNTHETIC_CHECKS = 600

@@ -29,7 +29,7 @@ def evaluate(
     every: Annotated[int, Option(help="Score only one image in so many.", min=1)] = 1,
     iou: Annotated[float, Option(help="The overlap that a match needs.", min=0, max=1)] = 0.5,
     recognize: flags.Recognize = True,
-    spelling: flags.Spelling = True,
+    spelling: flags.LanguageModel = True,
     min_score: flags.MinScore = None,
     scales: flags.Scales = None,
     detector: flags.Detector = None,

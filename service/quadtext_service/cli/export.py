@@ -15,7 +15,7 @@ def export(
     ] = None,
 ) -> None:
     """Turn a run's checkpoints into a model folder for --model-dir."""
-    from quadtext.export.folder import export_folder
+    from quadtext.training.export.folder import export_folder
 
     manifest = export_folder(run, out, data or [])
     print(f"Wrote {out}, with {', '.join(manifest.sha256)}")

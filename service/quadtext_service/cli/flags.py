@@ -18,7 +18,7 @@ Threads = Annotated[int | None, Option(help="CPU threads. The default is the CPU
 
 MinScore = Annotated[float | None, Option(help="Leave out words that score lower.")]
 Recognize = Annotated[bool, Option(help="Read the words, or only find them.")]
-Spelling = Annotated[bool, Option(help="Let common spellings settle doubtful letters.")]
+LanguageModel = Annotated[bool, Option(help="Let common spellings settle doubtful letters.")]
 LexiconMode = Annotated[str | None, Option(help="prefer (the default) or only.")]
 Detector = Annotated[str | None, Option(help="textboxes (the default), proposals or both.")]
 Scales = Annotated[str | None, Option(help="Factors of the size to search at, such as 0.5,1,1.5.")]

@@ -21,7 +21,7 @@ def read(
     lexicon: Annotated[Path | None, Option(help="Expected words, one a line.", exists=True)] = None,
     lexicon_mode: flags.LexiconMode = None,
     allowlist: Annotated[str | None, Option(help="The only characters that may be read.")] = None,
-    spelling: flags.Spelling = True,
+    spelling: flags.LanguageModel = True,
     scales: flags.Scales = None,
     region: Annotated[str | None, Option(help="Read only left,top,right,bottom.")] = None,
     characters: Annotated[bool, Option(help="Add each character's score to jsonl.")] = False,

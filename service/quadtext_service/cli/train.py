@@ -59,7 +59,7 @@ def train(
 ) -> None:
     """Train or fine-tune one network for a set time."""
     from quadtext.datasets.labels import read_text
-    from quadtext.manifest import SHIPPED
+    from quadtext.models.manifest import SHIPPED
 
     start = start or ("shipped" if preset == "default" else "scratch")
     source = {"shipped": SHIPPED, "scratch": None}.get(start, Path(start))

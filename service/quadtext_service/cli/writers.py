@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from quadtext.drawing import annotated
 from quadtext.errors import BadOptionError
+from quadtext.outputs.pictures import annotated
 from quadtext.reader import Reader
 from quadtext.schema import Result, Word
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from quadtext.imaging.decoding import Document
+from quadtext.inputs.document import Document
 from quadtext.pipeline import ReadingTask
 from quadtext.schema import Options, Result
 from quadtext_service.processing import Processor

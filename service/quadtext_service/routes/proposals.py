@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from quadtext.proposal_tasks import ProposalTask, as_png, plan_heat_map
+from quadtext.proposals.tasks import ProposalTask, as_png, plan_heat_map
 from quadtext.schema import BaseOptions, ProposalOptions, Proposals
 from quadtext_service.processing import Processor
 from quadtext_service.routes.openapi import UPLOAD_ERRORS, upload_description
@@ -27,7 +27,7 @@ async def proposals(request: Request) -> Response:
     document, options = await processor.offload(
         lambda: upload.parse(ProposalOptions, reader.limits)
     )
-    task = ProposalTask(options, reader.model)
+    task = ProposalTask(options, reader.model.rankers, reader.model.manifest.thresholds)
     pages = await processor.run_pages(document, task.plan)
     body = await processor.offload(lambda: task.result(pages).model_dump_json())
     return Response(body, media_type="application/json")
@@ -43,5 +43,7 @@ async def heatmap(request: Request) -> Response:
     processor: Processor = request.app.state.processor
     reader, upload = processor.reader, await Upload.receive(request)
     document, _ = await processor.offload(lambda: upload.parse(BaseOptions, reader.limits))
-    picture = await processor.run_page(document, 0, partial(plan_heat_map, model=reader.model))
+    picture = await processor.run_page(
+        document, 0, partial(plan_heat_map, thresholds=reader.model.manifest.thresholds)
+    )
     return Response(await processor.offload(lambda: as_png(picture)), media_type="image/png")

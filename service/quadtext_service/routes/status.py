@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 import quadtext
 from quadtext.errors import OverloadedError
-from quadtext.manifest import Thresholds
 from quadtext.reader import Reader
 from quadtext.schema import ErrorReply, Limits
+from quadtext.thresholds import Thresholds
 
 router = APIRouter()
 _UNWELL: dict[str, Any] = {"responses": {503: {"model": ErrorReply}}}

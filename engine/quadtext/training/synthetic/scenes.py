@@ -9,7 +9,7 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.training.corpus import Scene
+from quadtext.training.data.corpus import Scene
 from quadtext.training.synthetic import lettering, painting
 from quadtext.training.synthetic.fonts import EM, FontLibrary
 from quadtext.training.synthetic.texts import Texts

@@ -1,1 +1,0 @@
-"""All that the cuda and tensorrt back ends share."""

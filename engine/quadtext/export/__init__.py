@@ -1,1 +1,0 @@
-"""From checkpoints to a model folder. Needs the train extra."""

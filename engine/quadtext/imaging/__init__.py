@@ -1,1 +1,0 @@
-"""From bytes to upright pages, detector inputs and word crops."""

@@ -1,0 +1,1 @@
+"""Words into lines, and lines into reading order."""

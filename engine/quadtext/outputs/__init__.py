@@ -1,0 +1,1 @@
+"""A result as a reply, a file or a picture."""

@@ -1,0 +1,1 @@
+"""The scheduler, and the back ends that run the networks."""

@@ -1,0 +1,42 @@
+"""What every back end does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from quadtext.arrays import Floats, Pixels
+from quadtext.detection.canvases import Canvas
+from quadtext.detection.requests import DetectorOutput
+from quadtext.recognition.requests import RecognizerOutput
+
+DeviceImage = Any
+"""A page where the back end keeps it. Only that back end looks inside."""
+
+
+@dataclass(frozen=True, slots=True)
+class BackendInfo:
+    """`workers` is how many threads may usefully call it at once, each with `batch_size` pages."""
+
+    name: str
+    device: str
+    precision: str
+    workers: int
+    batch_size: int
+    reason: str = ""
+
+
+class Backend(Protocol):
+    """Several threads may call one back end. No answer depends on what shares its call."""
+
+    info: BackendInfo
+
+    def upload(self, page: Pixels) -> DeviceImage:
+        """Put a page where the networks run."""
+
+    def detect(self, canvases: Sequence[tuple[DeviceImage, Canvas]]) -> list[DetectorOutput]:
+        """Paint each canvas from its page, and find its words."""
+
+    def recognize(self, words: Sequence[tuple[DeviceImage, Floats]]) -> list[RecognizerOutput]:
+        """Crop each (4, 2) quad from its page, as `recognition.crops` does, and read it."""
+
+    def close(self) -> None: ...

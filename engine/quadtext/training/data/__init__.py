@@ -1,0 +1,1 @@
+"""Training samples: loading, cropping and augmentation."""

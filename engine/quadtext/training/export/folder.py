@@ -1,0 +1,104 @@
+"""A model folder from a training run."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from quadtext import self_check
+from quadtext.datasets import labelled
+from quadtext.datasets.labels import Photo
+from quadtext.errors import ModelError
+from quadtext.evaluation.thresholds import choose_thresholds, fit_calibration
+from quadtext.models import checkpoints
+from quadtext.models.manifest import SHIPPED, Manifest, ModelFolder, digest, write_manifest
+from quadtext.models.paper import PaperTextBoxes
+from quadtext.models.textboxes import TextBoxes
+from quadtext.proposals.ranking import RANKERS
+from quadtext.reader import Reader
+from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.language_model import LANGUAGE_MODEL
+from quadtext.thresholds import EXPORTED, FAST
+from quadtext.training import language_model
+from quadtext.training.export import graphs, quantisation
+
+_TRAINED = ("detector.safetensors", "recognizer.safetensors", RANKERS)
+# The recogniser's normalisation, LSTM and direction head gain nothing from int8.
+_FLOAT_NODES = {
+    "detector": [],
+    "recognizer": ["/context/.*", "/upside_down/.*", r"^/(Sub|Mul|Add|Div|ReduceMean|Sqrt)(_\d)?$"],
+}
+
+
+def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
+    """Export the run's checkpoints; the shipped model gives any part that the run lacks.
+
+    With `data`, its training part calibrates int8 graphs and adds to the spelling model, and the
+    validation part chooses the thresholds. Without, the graphs are float only and the rest is the
+    shipped model's. `out` changes only once all has succeeded.
+    """
+    if not any((run / name).is_file() for name in _TRAINED):
+        raise ModelError(f"{run} has none of {', '.join(_TRAINED)}")
+    sets = [labelled.read_photos(folder) for folder in data if not labelled.holds_words(folder)]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for name in _TRAINED:
+            shutil.copyfile((run if (run / name).is_file() else SHIPPED) / name, folder / name)
+        detector, _ = checkpoints.load(folder / "detector.safetensors")
+        recognizer, header = checkpoints.load(folder / "recognizer.safetensors")
+        if not isinstance(detector, TextBoxes | PaperTextBoxes) or not header.alphabet:
+            raise ModelError(f"the checkpoints in {run} do not hold the networks that they name")
+        graphs.export_detector(detector, folder / "detector.onnx")
+        graphs.export_recognizer(recognizer, folder / "recognizer.onnx")
+        _add_int8_graphs(folder, sets)
+        _add_spelling(folder, Alphabet(header.alphabet), data)
+        manifest = Manifest(
+            alphabet=header.alphabet,
+            default_boxes=detector.default_boxes,
+            thresholds=EXPORTED,
+            sha256={path.name: digest(path) for path in sorted(folder.iterdir())},
+        )
+        write_manifest(folder, manifest)
+        manifest = _measured(folder, sets)
+        out.mkdir(parents=True, exist_ok=True)
+        for name in manifest.sha256:
+            shutil.copyfile(folder / name, out / name)
+    write_manifest(out, manifest)
+    return manifest
+
+
+def _add_int8_graphs(folder: Path, sets: list[list[Photo]]) -> None:
+    training = [[p for p in photos if not labelled.is_held_out(p.path)] for photos in sets]
+    for name, inputs in zip(_FLOAT_NODES, quantisation.calibration_inputs(training), strict=True):
+        if inputs:
+            source, target = folder / f"{name}.onnx", folder / f"{name}.int8.onnx"
+            quantisation.quantise(source, target, inputs, _FLOAT_NODES[name])
+
+
+def _add_spelling(folder: Path, alphabet: Alphabet, data: Sequence[Path]) -> None:
+    """The shipped spelling model would argue against any character that it has not seen."""
+    shipped = ModelFolder.open()
+    if data:
+        texts = (text for each in data for text in labelled.training_texts(each))
+        words = language_model.weighted_words(alphabet, texts)
+        language_model.count_ngrams(words).save(folder / LANGUAGE_MODEL, language_model.CREDIT)
+    elif Alphabet(shipped.manifest.alphabet).spells(alphabet.characters):
+        shutil.copyfile(shipped.file(LANGUAGE_MODEL), folder / LANGUAGE_MODEL)
+
+
+def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
+    held_out = [photo for photos in sets for photo in photos if labelled.is_held_out(photo.path)]
+
+    def update(**fields: object) -> None:
+        write_manifest(folder, ModelFolder.open(folder).manifest.model_copy(update=fields))
+
+    if held_out:
+        update(calibration=fit_calibration(Reader(folder, "cpu"), held_out))
+        update(thresholds=choose_thresholds(Reader(folder, "cpu"), held_out))
+    else:
+        shipped = ModelFolder.open().manifest
+        update(calibration=shipped.calibration, thresholds=shipped.thresholds)
+    reader = Reader(folder, "cpu")
+    fast = reader.model.manifest.thresholds.model_copy(update=FAST)
+    update(known_words=self_check.sure_words(reader), presets={"fast": fast})
+    return ModelFolder.open(folder).manifest

@@ -1,0 +1,104 @@
+"""What every request gets: an id, a log line, metrics, and any error as JSON."""
+
+import asyncio
+import re
+import time
+import uuid
+from contextlib import suppress
+from http import HTTPStatus
+
+import structlog
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from quadtext.errors import DeviceLostError, QuadtextError, UploadStalledError
+from quadtext_service.telemetry import Metrics, log
+
+_PLAIN_ID = re.compile(r"[\x21-\x7e]{1,128}")
+_QUIET_ROUTES = ("/healthz", "/readyz", "/metrics")
+_LINGER_SECONDS = 10
+_ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class RequestMiddleware:
+    def __init__(self, app: ASGIApp, metrics: Metrics, routes: frozenset[str]) -> None:
+        self._app, self._metrics, self._routes = app, metrics, routes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        headers, began = Headers(scope=scope), time.perf_counter()
+        given = headers.get("x-request-id", "")
+        request_id = given if _PLAIN_ID.fullmatch(given) else uuid.uuid4().hex
+        structlog.contextvars.bind_contextvars(request_id=request_id)
+        # A client that waits for leave to send its body has sent none until it is asked for.
+        unread, status = scope["method"] == "POST" and "expect" not in headers, 0
+
+        async def noting_receive() -> Message:
+            nonlocal unread
+            message = await receive()
+            unread = message.get("more_body", False)
+            return message
+
+        async def noting_send(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                own = [
+                    (b"x-request-id", request_id.encode()),
+                    (b"x-content-type-options", b"nosniff"),
+                ]
+                message["headers"] = [*message["headers"], *own]
+            await send(message)
+
+        try:
+            await self._app(scope, noting_receive, noting_send)
+        except Exception as error:
+            if status:
+                raise
+            reply = _error_reply(error, request_id)
+            start = {"status": reply.status_code, "headers": reply.raw_headers}
+            await noting_send({"type": "http.response.start", **start})
+            await send({"type": "http.response.body", "body": reply.body, "more_body": True})
+            # Closing on a client that is still sending would reset the connection, reply and all.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LINGER_SECONDS):
+                    while unread and not isinstance(error, UploadStalledError):
+                        await noting_receive()
+            await send({"type": "http.response.body"})
+        finally:
+            self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        route = scope["path"] if scope["path"] in self._routes else "other"
+        self._metrics.requests.labels(route, status).inc()
+        if status == HTTPStatus.OK:
+            self._metrics.request_seconds.labels(route).observe(seconds)
+        write = log.debug if route in _QUIET_ROUTES and status == HTTPStatus.OK else log.info
+        write("request", route=route, status=status, ms=round(seconds * 1000, 1))
+
+
+def _error_reply(error: Exception, request_id: str) -> JSONResponse:
+    """The one place where errors become statuses."""
+    headers = None
+    if isinstance(error, HTTPException):
+        status, message, headers = error.status_code, error.detail, error.headers
+        code = HTTPStatus(status).name.lower()
+    elif isinstance(error, DeviceLostError):
+        status, code, message = (
+            503,
+            error.code,
+            "the device was lost, and the service is restarting",
+        )
+    elif isinstance(error, MemoryError):
+        status, code, message = 503, "overloaded", "the service is out of memory"
+    elif isinstance(error, QuadtextError) and error.status != HTTPStatus.INTERNAL_SERVER_ERROR:
+        status, code, message = error.status, error.code, str(error)
+    else:
+        log.error("request failed", exc_info=error)
+        status, code, message = 500, "internal_error", "the service failed; its log has the cause"
+    body = {"error": {"code": code, "message": message, "request_id": request_id}}
+    return JSONResponse(body, status, headers or _ERROR_HEADERS.get(status))
