@@ -9,8 +9,8 @@ from quadtext.arrays import Pixels
 from quadtext.errors import BadImageError
 from quadtext.inputs.document import Document
 from quadtext.models.manifest import ModelFolder
-from quadtext.pipeline import ReadingTask
 from quadtext.proposals.tasks import ProposalTask, plan_heat_map
+from quadtext.reading_task import ReadingTask
 from quadtext.runtime import scheduler
 from quadtext.runtime.base import Backend
 from quadtext.runtime.choice import BackendName, Choice, Precision, open_backend

@@ -42,6 +42,11 @@ Scales = Annotated[
     Field(min_length=1, max_length=5),
     BeforeValidator(_split_at_commas),
 ]
+Languages = Annotated[
+    list[Annotated[str, Field(max_length=40)]],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(_split_at_commas),
+]
 Region = Annotated[
     tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat],
     BeforeValidator(_split_at_commas),
@@ -87,6 +92,9 @@ class Options(BaseOptions):
     )
     allowlist: str | None = Field(
         None, min_length=1, max_length=10_000, description="The only characters that may be read."
+    )
+    languages: Languages | None = Field(
+        None, description="BCP 47 codes, such as ru,en. They narrow the alphabet."
     )
     spelling: bool = Field(
         True,
@@ -147,12 +155,19 @@ class Line(BaseModel):
     page: int
 
 
+class Unread(BaseModel):
+    quad: Quad
+    score: Score = Field(description="The detection score.")
+    page: int
+
+
 class Result(BaseModel):
     """The words of an image, in reading order."""
 
     pages: list[Page]
     words: list[Word]
     lines: list[Line]
+    unread: list[Unread] = Field([], description="Places that surely hold text that was not read.")
     text: str = Field(description="The lines, joined by newlines.")
 
 

@@ -1,5 +1,6 @@
 """Lines into reading order."""
 
+from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
@@ -7,6 +8,18 @@ import numpy as np
 from quadtext import geometry
 from quadtext.arrays import Floats
 from quadtext.layout.lines import PARALLEL, chains
+
+Line = list[int]
+"""Indices of words, from the first to be read to the last."""
+Row = list[Line]
+"""The cells of a table's row, or one line of prose."""
+Block = list[Row]
+"""A paragraph or a table."""
+
+
+def arrange(quads: Floats, texts: Sequence[str | None]) -> list[Block]:
+    """The words of (N, 4, 2) quads in reading order. Each is in exactly one line."""
+    return [[[line]] for line in reading_order(quads)]
 
 
 def reading_order(quads: Floats) -> list[list[int]]:

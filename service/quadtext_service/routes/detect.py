@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from quadtext.inputs.document import Document
-from quadtext.pipeline import ReadingTask
+from quadtext.reading_task import ReadingTask
 from quadtext.schema import Options, Result
 from quadtext_service.processing import Processor
 from quadtext_service.routes.openapi import UPLOAD_ERRORS, upload_description
