@@ -1,5 +1,6 @@
 """The OpenAPI description of routes that read their own bodies, which FastAPI cannot infer."""
 
+import json
 from typing import Any
 
 from quadtext.schema import BaseOptions, ErrorReply
@@ -17,13 +18,17 @@ _ERRORS = {
 UPLOAD_ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorReply, "description": text} for status, text in _ERRORS.items()
 }
+_WHERE_OPTIONS_GO = "Give each option at most once: in the body, or in the query."
+_JSON_EXAMPLE = {"image": "the file as base64, or a data: URL"}
 
 
 def upload_description(options: type[BaseOptions]) -> dict[str, Any]:
     """The three body forms, and the options as keys, form fields and query parameters."""
     keys = options.model_json_schema()["properties"]
     fields = {name: _as_text(schema) for name, schema in keys.items()}
-    binary = {"type": "string", "format": "binary"}
+    if "lexicon" in fields:
+        fields["lexicon"]["format"] = "multiline"
+    binary = {"type": "string", "format": "binary", "description": "The image or PDF."}
     encoded = {"type": "string", "description": "The image as base64, or a data: URL."}
 
     def holding(name: str, image: dict[str, str], others: dict[str, Any]) -> dict[str, Any]:
@@ -41,10 +46,11 @@ def upload_description(options: type[BaseOptions]) -> dict[str, Any]:
             for name, schema in fields.items()
         ],
         "requestBody": {
+            "description": _WHERE_OPTIONS_GO if keys else "",
             "required": True,
             "content": {
                 "multipart/form-data": holding("file", binary, fields),
-                "application/json": holding("image", encoded, keys),
+                "application/json": holding("image", encoded, keys) | {"example": _JSON_EXAMPLE},
                 "application/octet-stream": {"schema": binary},
             },
         },
@@ -53,7 +59,14 @@ def upload_description(options: type[BaseOptions]) -> dict[str, Any]:
 
 
 def _as_text(schema: dict[str, Any]) -> dict[str, Any]:
-    """Outside JSON there is no null, and a list is written as one text."""
+    """Outside JSON there is no null, and a list is written as one text.
+
+    A default is given in words. Tools send a schema's `default`, and so would send the option
+    twice: in the query and in the form.
+    """
     first = schema.get("anyOf", [{}])[0]
-    plain = {k: v for k, v in schema.items() if k != "anyOf" and v is not None}
+    plain = {key: value for key, value in schema.items() if key not in ("anyOf", "default")}
+    if (default := schema.get("default")) is not None:
+        written = default if isinstance(default, str) else json.dumps(default)
+        plain["description"] = f"{schema.get('description', '')} Default: `{written}`.".lstrip()
     return plain | ({"type": "string"} if first.get("type") == "array" else first)

@@ -1,0 +1,51 @@
+// Swagger UI, with a form that starts empty and sends only what was filled in.
+
+import { copy } from "./clipboard.js";
+import { curl } from "./snippets.js";
+
+// Swagger UI's request, as snippets.js takes it.
+function described(request) {
+  const url = request.get("url"), body = request.get("body");
+  const keyed = request.get("headers").some((_, name) => name.toLowerCase() === "authorization");
+  if (body instanceof File) return { url, keyed, rawFileName: body.name };
+  if (!body?.toObject) return { url, keyed, json: body };
+  const { file, ...fields } = body.toObject();
+  return { url, keyed, fileName: file?.name, fields };
+}
+
+function plainForms({ React }) {
+  const element = React.createElement;
+  return {
+    components: {
+      // This is the "Send empty value" box, which starts ticked. No option takes an empty value.
+      ParameterIncludeEmpty: () => null,
+      // Swagger UI looks a field's component up by its type and format.
+      JsonSchema_string_multiline: ({ value, onChange, description }) =>
+        element("textarea", {
+          "aria-label": description,
+          defaultValue: value,
+          style: { minHeight: "6em", maxWidth: 340, border: "1px solid #d9d9d9" },
+          onChange: (event) => onChange(event.target.value),
+        }),
+      // Swagger UI's own line holds the API key, and curl misreads its values that have @, < or ;.
+      curl: ({ request }) => {
+        const line = curl(described(request));
+        return element("div", { className: "curl-command" },
+          element("h4", null, "Curl"),
+          element("pre", { className: "curl microlight" }, line),
+          element("button", { className: "btn", onClick: () => copy(line) }, "Copy"));
+      },
+    },
+    wrapComponents: {
+      // A field would otherwise start with a made-up value, such as "string".
+      JsonSchemaForm: (Original) => (props) =>
+        element(Original, props.dispatchInitialValue ? { ...props, dispatchInitialValue: false, value: "" } : props),
+    },
+  };
+}
+
+const spec = await (await fetch("openapi.json")).json();
+// An upload's options are also query parameters. They are shown once, in its form.
+for (const operations of Object.values(spec.paths)) delete operations.post?.parameters;
+spec.servers = [{ url: new URL(".", location).href.slice(0, -1) }];
+SwaggerUIBundle({ spec, dom_id: "#swagger", deepLinking: true, plugins: [plainForms] });
