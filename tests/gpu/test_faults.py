@@ -8,8 +8,6 @@ from quadtext.models.manifest import ModelFolder
 from quadtext.runtime.cuda.backend import GpuBackend
 from tests.support.host_device import HostDevice
 
-pytestmark = pytest.mark.gpu_build
-
 
 def read_levels(device, recognizer, count):
     """Each word comes from a page of its own grey level, which the recogniser gives back."""

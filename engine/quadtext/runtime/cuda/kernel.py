@@ -1,4 +1,7 @@
-"""The NMS kernel: its PTX, its arguments, and its launch through the CUDA driver."""
+"""The NMS kernel: its PTX, its arguments, and its launch through the CUDA driver.
+
+NVIDIA's bindings are imported where they are used, so that the rest needs only PyTorch.
+"""
 
 import ctypes
 import struct
@@ -6,8 +9,6 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from cuda.bindings import driver, nvrtc
 
 from quadtext.detection.nms import QUAD_IOU, RECTANGLE_IOU
 from quadtext.errors import BackendError
@@ -33,6 +34,8 @@ def _checked(returned: Sequence[Any]) -> Any:
 
 @cache
 def ptx() -> bytes:
+    from cuda.bindings import nvrtc
+
     program = _checked(nvrtc.nvrtcCreateProgram(SOURCE.read_bytes(), b"quad_nms.cu", 0, [], []))
     try:
         if int(nvrtc.nvrtcCompileProgram(program, len(_OPTIONS), _OPTIONS)[0]):
@@ -50,6 +53,9 @@ class Kernel:
     """Make it once PyTorch has used the device, so that the driver has a context."""
 
     def __init__(self) -> None:
+        from cuda.bindings import driver
+
+        self._driver = driver
         self._context = _checked(driver.cuCtxGetCurrent())
         self._module = _checked(driver.cuModuleLoadData(ptx() + b"\0"))
         self._function = _checked(driver.cuModuleGetFunction(self._module, NAME.encode()))
@@ -59,9 +65,9 @@ class Kernel:
         pointer, integer = ctypes.c_void_p, ctypes.c_int
         types = (*[pointer] * len(inputs), *[integer] * len(SCALARS), *[pointer] * len(outputs))
         arguments = (*inputs, *SCALARS, *outputs), types
-        _checked(driver.cuCtxSetCurrent(self._context))
+        _checked(self._driver.cuCtxSetCurrent(self._context))
         _checked(
-            driver.cuLaunchKernel(
+            self._driver.cuLaunchKernel(
                 self._function, images, 1, 1, THREADS, 1, 1, 0, stream, arguments, 0
             )
         )
