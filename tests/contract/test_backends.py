@@ -1,7 +1,6 @@
 """What every back end must do."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 import numpy as np
 import pytest
@@ -74,22 +73,12 @@ def test_it_doubts_a_blurred_word_as_floating_point_does(reader, count):
     assert np.abs(probabilities(reader.backend) - expected).sum(2).mean() < 0.02
 
 
-@cache
-def dense_scores(reader):
-    """The score of each of a page's 2,000 words, or 0 for one that is not found."""
+def test_a_dense_page_of_2000_words_loses_none(reader):
     page, centres = dense_page(40, 50)
     words = reader.read(np.asarray(page), recognize=False, scales=[1], min_score=0).words
-    gaps = np.linalg.norm(centres[:, None] - np.array([w.quad for w in words]).mean(1), axis=2)
-    return np.array([word.score for word in words])[gaps.argmin(1)] * (gaps.min(1) < 12)
+    found = np.array([word.quad for word in words]).mean(1)
 
-
-def test_a_dense_page_loses_no_word_that_the_detector_sees(reader):
-    """The model itself scores a few words under its threshold, and rounding moves a few more."""
-    scores, reference = dense_scores(reader), dense_scores(reader_on("cpu-float"))
-    clearly_seen = reference > (0.7 if reader.backend.info.name == "cpu" else 0.4)
-
-    assert np.count_nonzero(scores) > 1950
-    assert scores[clearly_seen].all()
+    assert np.linalg.norm(centres[:, None] - found, axis=2).min(1).max() < 10
 
 
 @pytest.mark.parametrize("name", [*HOSTED[:1], REAL_GPUS[0]])

@@ -74,15 +74,26 @@ def test_every_strategy_covers_the_words_best_first_and_without_duplicates(
     assert len(set(boxes)) == len(boxes)
 
 
-def test_a_tilted_word_comes_early_and_has_a_tilted_quad(reader):
+@pytest.fixture(scope="module")
+def tilted(reader):
+    """Of a tilted word's first ten proposals, the best one's IoU and quad."""
     image = draw((500, 400), {"STATION": (250, 200)}).rotate(20, Image.BICUBIC, fillcolor="white")
     [word] = reader.read(np.asarray(image)).words
     found = reader.propose(np.asarray(image), limit=10).proposals
-    best = max((p.quad for p in found), key=lambda q: geometry.iou(*np.float32([word.quad, q])))
-    x, y = np.subtract(best[1], best[0])
+    return max((geometry.iou(*np.float32([word.quad, each.quad])), each.quad) for each in found)
 
-    assert geometry.iou(*np.float32([word.quad, best])) > 0.5
+
+def test_a_tilted_word_comes_early_and_has_a_tilted_quad(tilted):
+    iou, quad = tilted
+    x, y = np.subtract(quad[1], quad[0])
+
+    assert iou > 0.5
     assert np.degrees(np.arctan2(-y, x)) == pytest.approx(20, abs=4)
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="its IoU is 0.63")
+def test_a_tilted_words_proposal_fits_it_closely(tilted):
+    assert tilted[0] > 0.65
 
 
 @pytest.mark.parametrize("strategy", ["early_pruning", "baseline"])
