@@ -8,7 +8,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.arrays import Flags, Floats, Indices, Pixels
 
 # Each corner's side of the centre, along the word and across it.
 CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
@@ -110,10 +110,10 @@ def iou(first: Floats, second: Floats) -> float:
     return shared / (area_a + area_b - shared) if shared else 0.0
 
 
-def touching_pairs(quads: Floats) -> list[list[int]]:
-    """Each pair [i, j], i < j, of quads whose upright rectangles overlap, in ascending order."""
+def touching(quads: Floats) -> Indices:
+    """(P, 2): each i < j of quads whose upright rectangles overlap, in ascending order."""
     if len(quads) < 2:
-        return []
+        return np.zeros((0, 2), np.intp)
     boxes = bounds(quads)
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = boxes[order].T
@@ -123,7 +123,11 @@ def touching_pairs(quads: Floats) -> list[list[int]]:
     second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
     meet = (left[first] < right[second]) & (left[second] < right[first])
     pairs = np.sort(order[np.stack([first[meet], second[meet]], 1)], 1)
-    listed: list[list[int]] = pairs[np.lexsort(pairs.T[::-1])].tolist()
+    return np.asarray(pairs[np.lexsort(pairs.T[::-1])])
+
+
+def touching_pairs(quads: Floats) -> list[list[int]]:
+    listed: list[list[int]] = touching(quads).tolist()
     return listed
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from quadtext import geometry
-from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.arrays import Floats, Pixels
 from quadtext.detection.canvases import GRID, Box, Piece, lay_out
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
@@ -22,13 +21,13 @@ _CANVASES_A_STEP = 2
 class Level:
     """The words seen at one scale, in the page's pixels. Overlapping tiles may repeat a word.
 
-    cut: (N,), whether a word reaches an edge that the page goes on beyond.
+    windows: (N, 4), the part of the page that each word was seen in. See `seams`.
     heat: the probability of text in each GRID by GRID cell of the scaled page; 0 where unseen.
     """
 
     scale: float
     words: Detections
-    cut: Flags
+    windows: Floats
     heat: Floats
 
 
@@ -41,7 +40,7 @@ def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> 
     """Look at `boxes`, which start on the grid of the scaled page, or else at all of it."""
     width, height = scaled_size(page, scale)
     heat = np.zeros((math.ceil(height / GRID), math.ceil(width / GRID)), np.float32)
-    words, cut = [], [np.zeros(0, bool)]
+    words, windows = [], [np.zeros((0, 4), np.float32)]
     canvases = lay_out([(0, 0, width, height)] if boxes is None else boxes, scale, page)
     outputs: list[DetectorOutput] = []
     for start in range(0, len(canvases), _CANVASES_A_STEP):
@@ -52,18 +51,16 @@ def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> 
             inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])
             found = output.words.take(inside.all(1))
             words.append(Detections(piece.to_page(found.quads), found.scores))
-            cut.append(_reaches_inner_edge(words[-1].quads, piece, page, scale))
+            windows.append(np.tile(_window(piece, page, scale), (len(found), 1)))
             _paste_heat(heat, output.heat, piece, scale)
-    return Level(scale, Detections.joined(words), np.concatenate(cut), heat)
+    return Level(scale, Detections.joined(words), np.concatenate(windows), heat)
 
 
-def _reaches_inner_edge(quads: Floats, piece: Piece, page: Pixels, scale: float) -> Flags:
+def _window(piece: Piece, page: Pixels, scale: float) -> Floats:
     left, top, right, bottom = piece.source
     slack = 1 + 1 / scale
     inner = [left > 0, top > 0, right < page.shape[1] - slack, bottom < page.shape[0] - slack]
-    room = (geometry.bounds(quads) - piece.source) * (1, 1, -1, -1)
-    near = room < 0.3 * geometry.sides(quads).min(1, keepdims=True)
-    return np.asarray((near & inner).any(1))
+    return np.where(inner, piece.source, (-np.inf, -np.inf, np.inf, np.inf)).astype(np.float32)
 
 
 def _paste_heat(heat: Floats, seen: Floats, piece: Piece, scale: float) -> None:

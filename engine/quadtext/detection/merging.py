@@ -19,7 +19,6 @@ _SAME_IOU, _SECOND, _UNSEEN = 0.5, 0.45, 0.22
 
 def merge(words: Detections, cut: Flags) -> Detections:
     """`cut` marks the words that an edge of their tile may have cut short."""
-    words, cut = _mended(words, cut)
     # A whole view of a word goes before a cut one.
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
     quads = words.quads
@@ -69,23 +68,3 @@ def _yields(better: Floats, other: Floats) -> bool:
     if shared < _CONTAINED * own or area < _BLOCK_AREA * own:
         return False
     return bool(geometry.sides(other).min() > _BLOCK_THICKNESS * geometry.sides(better).min())
-
-
-def _mended(words: Detections, cut: Flags) -> tuple[Detections, Flags]:
-    """Join the two parts of each word that is longer than the overlap of the tiles it crosses."""
-    quads, cut, alive = words.quads.copy(), cut.copy(), np.ones(len(words), bool)
-    parts = np.flatnonzero(cut)
-    for first, second in parts[np.array(geometry.touching_pairs(quads[parts]), int).reshape(-1, 2)]:
-        whole = _joined(quads[first], quads[second]) if alive[first] and alive[second] else None
-        if whole is not None:
-            quads[second], cut[second], alive[first] = whole, False, False
-    return Detections(quads, words.scores).take(alive), cut[alive]
-
-
-def _joined(first: Floats, second: Floats) -> Floats | None:
-    """The quad around both, if they lie on one line and share some letters."""
-    vectors, sides = geometry.axes(first), geometry.sides(first)
-    whole = geometry.enclosing(np.concatenate([first, second]), vectors[sides.argmax()])
-    thinner = min(sides.min(), geometry.sides(second).min())
-    in_line = geometry.sides(whole)[1] < 1.5 * thinner
-    return whole if in_line and geometry.overlap(first, second)[2] > thinner**2 else None

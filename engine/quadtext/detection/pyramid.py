@@ -18,6 +18,7 @@ from quadtext.detection.levels import Level, combined_heat, detect_level, scaled
 from quadtext.detection.marks import is_nearly_blank, marked_cells
 from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections
+from quadtext.detection.seams import is_cut, stitched
 from quadtext.steps import Steps
 from quadtext.thresholds import Thresholds
 
@@ -86,13 +87,15 @@ def find(
 
 def merged(levels: list[Level]) -> Detections:
     """One word for each place, from levels in order of rising scale."""
-    words, cut, thin = [], [], []
+    words, windows, thin = [], [], []
     for seen in levels:
         trusted = (_thickness(seen) >= _TRUSTED_THICKNESS) | (seen is levels[-1])
         words.append(seen.words.take(trusted))
-        cut.append(seen.cut[trusted])
-        thin.append(seen.words.take(~trusted & ~seen.cut & (seen.words.scores >= _SPARE_SCORE)))
-    return filled_in(merge(Detections.joined(words), np.concatenate(cut)), Detections.joined(thin))
+        windows.append(seen.windows[trusted])
+        spare = ~trusted & (seen.words.scores >= _SPARE_SCORE)
+        thin.append(seen.words.take(spare & ~is_cut(seen.words.quads, seen.windows)))
+    whole, cut = stitched(Detections.joined(words), np.concatenate(windows))
+    return filled_in(merge(whole, cut), Detections.joined(thin))
 
 
 def _may_hold_larger_words(page: Pixels, scale: float) -> bool:
@@ -112,11 +115,14 @@ def _unsettled(levels: list[Level], likely: Flags) -> Flags:
     """The last level's cells that are likely text or hold a word, and lie in no settled word."""
     last = levels[-1]
     hot = likely.astype(np.uint8)
+    cut = is_cut(last.words.quads, last.windows)
+    # Drawn first, so that a fragment is erased with the settled word that it is part of.
+    _draw(hot, last.scale, last.words.quads[cut], 1)
     for seen in levels:
         needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
-        settled = (_thickness(seen) >= needed) & ~seen.cut
+        settled = (_thickness(seen) >= needed) & ~is_cut(seen.words.quads, seen.windows)
         _draw(hot, last.scale, geometry.grown(seen.words.quads[settled], _HALO), 0)
-    _draw(hot, last.scale, last.words.quads[~settled], 1)
+    _draw(hot, last.scale, last.words.quads[~settled & ~cut], 1)
     return hot > 0
 
 
