@@ -19,6 +19,11 @@ from quadtext_service.telemetry import Metrics
 _ENVELOPE_BYTES = 100_000
 # An upload that trickles is as good as stalled: each so many bytes earn one more second.
 _SLOWEST_BYTES_A_SECOND = 8_000
+# Uploads of up to this share of the budget may overdraw it by the reserve, so that a few large ones
+# do not shut out photos.
+_SMALL_UPLOAD, _RESERVE = 1 / 32, 1 / 4
+# The server takes a piece only once the client has read most of the last.
+_PIECE_BYTES = 65_536
 
 
 class CallerLeftError(QuadtextError):
@@ -29,104 +34,116 @@ class CallerLeftError(QuadtextError):
 
 
 class Gate:
-    """The requests under way, and whether more may come in."""
+    """The requests under way, the bytes that they hold, and whether more may come in."""
 
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.settings, self._metrics = settings, metrics
         self.draining = False
-        self._visits: set[_InFlightRequest] = set()
+        self._held: dict[InFlightRequest, int] = {}
         self._bytes = 0
         metrics.capacity.set(settings.max_requests)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._held)
 
     def dropped(self, reason: str, error: QuadtextError) -> QuadtextError:
         self._metrics.drops.labels(reason).inc()
         return error
 
-    def enter(self, visit: "_InFlightRequest") -> None:
+    def enter(self, request: "InFlightRequest") -> None:
         if self.draining:
             raise self.dropped("draining", OverloadedError("the service is shutting down"))
-        if len(self._visits) >= self.settings.max_requests:
+        if len(self._held) >= self.settings.max_requests:
             message = f"the queue is full, at {self.settings.max_requests} requests"
             raise self.dropped("queue_full", OverloadedError(message))
-        self._visits.add(visit)
+        self._held[request] = 0
         self._metrics.admitted.inc()
 
-    def hold(self, visit: "_InFlightRequest", size: int) -> None:
-        """Count bytes as they arrive; a length that is only declared takes no memory."""
-        visit.received += size
-        self._bytes += size
-        if self._bytes > max(self.settings.upload_budget_bytes, visit.received):
-            message = f"uploads under way hold over {self.settings.upload_budget_bytes:,} bytes"
+    def count(self, request: "InFlightRequest", size: int) -> None:
+        """Note that the request now holds `size` bytes."""
+        self._bytes += size - self._held[request]
+        self._held[request] = size
+
+    def allow(self, request: "InFlightRequest", size: int) -> None:
+        """As `count`, but refuse the request if it grows past the budget and is not alone."""
+        grows, budget = size > self._held[request], self.settings.upload_budget_bytes
+        self.count(request, size)
+        most = budget * (1 + _RESERVE) if size <= budget * _SMALL_UPLOAD else budget
+        if grows and self._bytes > max(most, size):
+            self.count(request, 0)
+            message = f"requests under way hold over {budget:,} bytes"
             raise self.dropped("upload_budget", OverloadedError(message))
 
-    def leave(self, visit: "_InFlightRequest") -> None:
-        self._visits.remove(visit)
+    def leave(self, request: "InFlightRequest") -> None:
+        self._bytes -= self._held.pop(request)
         self._metrics.admitted.dec()
-        self._bytes -= visit.received
 
-    async def drain(self) -> None:
-        """Refuse new work and wait for what was admitted. What outlasts the limit gets a 503."""
-        self.draining = True
-        loop = asyncio.get_running_loop()
-        end = loop.time() + self.settings.drain_seconds
-        while self._visits and loop.time() < end:  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
-        for visit in self._visits:
-            visit.abort("draining", OverloadedError("the service is shutting down"))
+    def abort_all(self) -> None:
+        for request in self._held:
+            request.abort("draining", OverloadedError("the service is shutting down"))
 
 
-class _InFlightRequest:
-    """One upload, from its admission to its reply."""
+class InFlightRequest:
+    """One upload, from admission until its reply is sent. Routes find it in `state.admitted`."""
 
     def __init__(self, gate: Gate, headers: Headers, receive: Receive, send: Send) -> None:
-        self._gate, self._receive, self._send = gate, receive, send
-        self.received = 0
+        self.gate, self._receive, self._send = gate, receive, send
+        self._received = 0
         self._loop = asyncio.get_running_loop()
         self._began = self._loop.time()
-        self._clock = asyncio.timeout(gate.settings.deadline_seconds)
+        self.deadline = self._began + gate.settings.deadline_seconds
+        self._clock = asyncio.timeout_at(self.deadline)
         self._watcher: asyncio.Task[None] | None = None
-        self._replying = False
-        passed = f"the deadline of {gate.settings.deadline_seconds:g} s has passed"
-        self._ending: tuple[str, QuadtextError] = ("deadline", DeadlineError(passed))
+        self._ending: tuple[str, QuadtextError] | None = None
+        self._answered = False
+        self.advice = ""
+        """What the error adds if the deadline passes."""
         growth = 1.37 if "json" in headers.get("content-type", "") else 1  # base64, in lines
         self._most_bytes = growth * gate.settings.max_bytes + _ENVELOPE_BYTES
         self._check_size(int(headers.get("content-length", 0)))
 
     async def run(self, app: ASGIApp, scope: Scope) -> None:
-        self._gate.enter(self)
+        self.gate.enter(self)
+        scope["state"]["admitted"] = self
         try:
             async with self._clock:
                 await app(scope, self._receive_body, self._reply)
         except TimeoutError:
-            raise self._gate.dropped(*self._ending) from None
+            passed = f"the deadline of {self.gate.settings.deadline_seconds:g} s has passed"
+            overdue = "deadline", DeadlineError(passed + self.advice)
+            raise self.gate.dropped(*self._ending or overdue) from None
         finally:
-            self._gate.leave(self)
+            self.gate.leave(self)
+            self._ending = None
             if self._watcher:
                 self._watcher.cancel()
 
     def abort(self, reason: str, error: QuadtextError) -> None:
-        if not self._replying and not self._clock.expired():
+        if not self._answered and not self._clock.expired():
             self._ending = reason, error
             self._clock.reschedule(0)
 
     def _check_size(self, size: int) -> None:
         if size > self._most_bytes:
-            limit = self._gate.settings.max_bytes
+            limit = self.gate.settings.max_bytes
             raise TooLargeError(f"the upload is over the limit of {limit:,} bytes")
 
     async def _receive_body(self) -> Message:
-        patience = self._gate.settings.stall_seconds
-        earned = self._began + self.received / _SLOWEST_BYTES_A_SECOND
+        patience = self.gate.settings.stall_seconds
+        earned = self._began + self._received / _SLOWEST_BYTES_A_SECOND
         try:
             async with asyncio.timeout_at(min(self._loop.time(), earned) + patience):
                 message = await self._receive()
         except TimeoutError:
             error = UploadStalledError(f"the upload stalled for {patience:g} s")
-            raise self._gate.dropped("stalled", error) from None
+            raise self.gate.dropped("stalled", error) from None
         if message["type"] == "http.disconnect":
-            raise self._gate.dropped("disconnect", CallerLeftError("the caller has left"))
-        self._gate.hold(self, len(message.get("body", b"")))
-        self._check_size(self.received)
+            raise self.gate.dropped("disconnect", CallerLeftError("the caller has left"))
+        # Bytes count as they arrive; a length that is only declared takes no memory.
+        self._received += len(message.get("body", b""))
+        self._check_size(self._received)
+        self.gate.allow(self, self._received)
         if not message.get("more_body"):
             self._watcher = asyncio.create_task(self._watch())
         return message
@@ -137,8 +154,16 @@ class _InFlightRequest:
         self.abort("disconnect", CallerLeftError("the caller has left"))
 
     async def _reply(self, message: Message) -> None:
-        self._replying = True
-        await self._send(message)
+        """A reply has no deadline, and keeps its request's place until the client has taken it."""
+        if message["type"] == "http.response.start" and not (self._ending or self._clock.expired()):
+            self._clock.reschedule(None)
+        body = message.get("body", b"")
+        starts = range(0, len(body), _PIECE_BYTES)
+        for start in starts[:-1]:
+            piece = body[start : start + _PIECE_BYTES]
+            await self._send({**message, "body": piece, "more_body": True})
+        await self._send({**message, "body": body[starts[-1] :]} if body else message)
+        self._answered = message["type"] == "http.response.body" and not message.get("more_body")
 
 
 class Admission:
@@ -149,7 +174,7 @@ class Admission:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["method"] == "POST":
-            await _InFlightRequest(self._gate, Headers(scope=scope), receive, send).run(
+            await InFlightRequest(self._gate, Headers(scope=scope), receive, send).run(
                 self._app, scope
             )
         else:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import SecretStr
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from quadtext.errors import UnauthorizedError
@@ -14,11 +15,18 @@ _OPEN_PATHS = ("/healthz", "/readyz", "/", "/docs", "/openapi.json")
 
 
 class RequireKey:
-    def __init__(self, app: ASGIApp, keys: Sequence[SecretStr]) -> None:
+    """The metrics port, where there is one, asks for no key and serves nothing but /metrics."""
+
+    def __init__(self, app: ASGIApp, keys: Sequence[SecretStr], metrics_port: int | None) -> None:
         self._app, self._keys = app, [key.get_secret_value().encode() for key in keys]
+        self._metrics_port = metrics_port
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and not _is_open(scope["path"]):
+        is_http = scope["type"] == "http"
+        if is_http and self._metrics_port and scope["server"][1] == self._metrics_port:
+            if (scope["method"], scope["path"]) != ("GET", "/metrics"):
+                raise HTTPException(404, "this port serves GET /metrics alone")
+        elif is_http and self._keys and not _is_open(scope["path"]):
             scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
             matches = [
                 hmac.compare_digest(given.strip().encode("latin-1"), key) for key in self._keys

@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from typing import NoReturn
 
 from fastapi import FastAPI, Request
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
@@ -17,11 +16,11 @@ from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
 from quadtext_service.middleware import RequestMiddleware
 from quadtext_service.processing import Processor
-from quadtext_service.routes import detect, page, proposals, status
+from quadtext_service.routes import detect, page, preview, proposals, status
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics, log
 
-_ROUTERS = (detect.router, page.router, proposals.router, status.router)
+_ROUTERS = (detect.router, page.router, preview.router, proposals.router, status.router)
 
 
 def create_app(settings: Settings | None = None, reader: Reader | None = None) -> FastAPI:
@@ -47,20 +46,20 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
         version=quadtext.__version__,
         lifespan=lifespan,
         static_url="/static/docs",
+        docs_url=None,
         redoc_url=None,
         exception_handlers={HTTPException: _pass_outwards},
     )
     app.state.metrics, app.state.gate = metrics, Gate(settings, metrics)
     for router in _ROUTERS:
         app.include_router(router)
-    app.mount("/static", StaticFiles(directory=page.FILES))
+    app.mount("/static", page.PageFiles())
     schema = app.openapi()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
 
     # The last one added is the first to see a request.
     app.add_middleware(Admission, app.state.gate)
-    if settings.api_keys:
-        app.add_middleware(RequireKey, settings.api_keys)
+    app.add_middleware(RequireKey, settings.api_keys, settings.metrics_port)
     app.add_middleware(RequestMiddleware, metrics, frozenset(schema["paths"]))
     if settings.cors_origins:
         app.add_middleware(
@@ -68,7 +67,7 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "Content-Type", "X-Request-ID"],
-            expose_headers=["Retry-After", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID", preview.PAGE_COUNT_HEADER],
         )
     return app
 

@@ -13,12 +13,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from quadtext.errors import DeviceLostError, QuadtextError, UploadStalledError
+from quadtext.errors import DeviceLostError, QuadtextError
 from quadtext_service.telemetry import Metrics, log
 
 _PLAIN_ID = re.compile(r"[\x21-\x7e]{1,128}")
 _QUIET_ROUTES = ("/healthz", "/readyz", "/metrics")
 _LINGER_SECONDS = 10
+_STREAM_HEADER = (b"content-type", b"application/x-ndjson")
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -34,43 +35,50 @@ class RequestMiddleware:
         given = headers.get("x-request-id", "")
         request_id = given if _PLAIN_ID.fullmatch(given) else uuid.uuid4().hex
         structlog.contextvars.bind_contextvars(request_id=request_id)
-        # A client that waits for leave to send its body has sent none until it is asked for.
-        unread, status = scope["method"] == "POST" and "expect" not in headers, 0
+        unread, status, streamed = scope["method"] == "POST", 0, False
+        # Such a client holds its body back until it is asked for.
+        waiting = "expect" in headers
 
         async def noting_receive() -> Message:
-            nonlocal unread
+            nonlocal unread, waiting
+            waiting = False
             message = await receive()
             unread = message.get("more_body", False)
             return message
 
         async def noting_send(message: Message) -> None:
-            nonlocal status
+            nonlocal status, streamed
             if message["type"] == "http.response.start":
-                status = message["status"]
+                status, streamed = message["status"], _STREAM_HEADER in message["headers"]
                 own = [
                     (b"x-request-id", request_id.encode()),
                     (b"x-content-type-options", b"nosniff"),
                 ]
+                # The server could not tell such a client's next request from this one's body.
+                if waiting or status == HTTPStatus.REQUEST_TIMEOUT:
+                    own.append((b"connection", b"close"))
                 message["headers"] = [*message["headers"], *own]
             await send(message)
 
         try:
             await self._app(scope, noting_receive, noting_send)
+            return
         except Exception as error:
+            reply = error_reply(error, request_id)
+        finally:
             if status:
-                raise
-            reply = _error_reply(error, request_id)
+                self._record(scope, status, time.perf_counter() - began)
+        if streamed:
+            # The stream ends with its error, in place of the line that says it is done.
+            await send({"type": "http.response.body", "body": bytes(reply.body) + b"\n"})
+        elif not status:
+            self._record(scope, reply.status_code, time.perf_counter() - began)
             start = {"status": reply.status_code, "headers": reply.raw_headers}
             await noting_send({"type": "http.response.start", **start})
             await send({"type": "http.response.body", "body": reply.body, "more_body": True})
-            # Closing on a client that is still sending would reset the connection, reply and all.
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_LINGER_SECONDS):
-                    while unread and not isinstance(error, UploadStalledError):
-                        await noting_receive()
+            if unread and reply.status_code != HTTPStatus.REQUEST_TIMEOUT:
+                await _discard_body(receive, 1 if waiting else _LINGER_SECONDS)
             await send({"type": "http.response.body"})
-        finally:
-            self._record(scope, status, time.perf_counter() - began)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         route = scope["path"] if scope["path"] in self._routes else "other"
@@ -81,7 +89,15 @@ class RequestMiddleware:
         write("request", route=route, status=status, ms=round(seconds * 1000, 1))
 
 
-def _error_reply(error: Exception, request_id: str) -> JSONResponse:
+async def _discard_body(receive: Receive, patience: float) -> None:
+    """Closing on a client that is still sending would reset the connection, reply and all."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LINGER_SECONDS):
+            while (await asyncio.wait_for(receive(), patience)).get("more_body"):
+                pass
+
+
+def error_reply(error: Exception, request_id: str) -> JSONResponse:
     """The one place where errors become statuses."""
     headers = None
     if isinstance(error, HTTPException):

@@ -25,17 +25,15 @@ def serve(settings: Settings) -> None:
     """Serve until told to stop. If one process fails, all drain, so that the whole is restarted."""
     cores = settings.threads or usable_cores()
     count = settings.processes or min(max(cores // _CORES_A_PROCESS, 1), _MOST_BY_DEFAULT)
+    listeners = server.bind(settings)
     if count == 1:
-        server.serve(settings)
+        server.serve(settings, listeners)
         return
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    with socket.socket(family) as listener, tempfile.TemporaryDirectory() as metrics:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind((settings.host, settings.port))
+    with tempfile.TemporaryDirectory() as metrics:
         os.environ[SHARED_METRICS] = metrics
         own = settings.model_copy(update={"threads": -(-cores // count)})
         spawn = multiprocessing.get_context("spawn")
-        children = [spawn.Process(target=_child, args=(own, listener)) for _ in range(count)]
+        children = [spawn.Process(target=_child, args=(own, listeners)) for _ in range(count)]
 
         def stop(*_: object) -> None:
             for child in children:
@@ -53,10 +51,10 @@ def serve(settings: Settings) -> None:
         raise BackendError("a serving process has failed")
 
 
-def _child(settings: Settings, listener: socket.socket) -> None:
+def _child(settings: Settings, listeners: list[socket.socket]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        server.serve(settings, listener)
+        server.serve(settings, listeners)
     except QuadtextError as error:
         sys.exit(f"quadtext: {error}")
     except KeyboardInterrupt:

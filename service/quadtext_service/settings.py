@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from quadtext.reader import Reader
@@ -20,6 +28,7 @@ class Settings(BaseSettings, Limits):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
+    metrics_port: int | None = Field(None, ge=1, le=65535)
     model: str = "default"
     model_dir: Path | None = None
     backend: BackendName = "auto"
@@ -32,16 +41,26 @@ class Settings(BaseSettings, Limits):
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    max_connections: PositiveInt = 2000
     max_requests: PositiveInt = 64
     upload_budget_bytes: PositiveInt = 256_000_000
     pixel_budget: PositiveInt = 96_000_000
     deadline_seconds: PositiveFloat = 60
     stall_seconds: PositiveFloat = 10
     drain_seconds: PositiveFloat = 25
+    # Longer than a proxy keeps an idle connection (nginx: 60 s), so that the proxy closes it first.
+    keep_alive_seconds: PositiveInt = 75
 
     batch_size: PositiveInt | None = None
     batch_pixels: PositiveInt = 16_000_000
     batch_window_ms: float = Field(0, ge=0)
+
+    @field_validator("metrics_port")
+    @classmethod
+    def _not_the_main_port(cls, port: int | None, others: ValidationInfo) -> int | None:
+        if port and port == others.data.get("port"):
+            raise ValueError("it must differ from port")
+        return port
 
     def open_reader(self) -> Reader:
         return Reader(

@@ -18,7 +18,10 @@ from prometheus_client import (
 from prometheus_client.multiprocess import MultiProcessCollector
 
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"
-_DROPS = ("queue_full", "upload_budget", "draining", "deadline", "stalled", "disconnect")
+_DROPS = (
+    *("queue_full", "upload_budget", "draining", "deadline", "too_long", "stalled", "disconnect"),
+    *("unsent_request", "unread_reply", "connection_limit"),
+)
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
@@ -66,7 +69,7 @@ class Metrics:
         self.queue_depth = gauge("queue_depth", "Pages waiting")
         self.admitted = gauge("admitted_requests", "Requests under way")
         self.capacity = gauge("max_requests", "The most that are admitted")
-        self.drops = counter("drops", "Requests given up", ["reason"])
+        self.drops = counter("drops", "Requests and connections given up", ["reason"])
         for reason in _DROPS:
             self.drops.labels(reason)
         if SHARED_METRICS in os.environ:

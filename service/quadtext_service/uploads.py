@@ -1,6 +1,7 @@
 """The three body forms, as an image's bytes and its options."""
 
 import base64
+import io
 import re
 import sys
 from collections.abc import Iterable
@@ -11,12 +12,18 @@ import pydantic_core
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from quadtext.errors import BadImageError, BadOptionError, LexiconTooLargeError
+from quadtext.errors import (
+    BadImageError,
+    BadOptionError,
+    LexiconTooLargeError,
+    UnsupportedImageError,
+)
 from quadtext.inputs.document import Document
 from quadtext.schema import Limits, OptionsT, parse_options
 
 Fields = list[tuple[str, Any]]
 _MOST_PARTS = 32
+_COMPRESSIONS = re.compile(r"\b(gzip|deflate|br|zstd|compress)\b")
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},", re.I)
 
 
@@ -24,6 +31,10 @@ class _FormParser(MultiPartParser):
     """Keeps files in memory, where the admission's budget counts them, and never on disk."""
 
     spool_max_size = sys.maxsize
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +47,19 @@ class Upload:
 
     @classmethod
     async def receive(cls, request: Request) -> "Upload":
+        coding = request.headers.get("content-encoding", "").lower()
+        if compressed := _COMPRESSIONS.search(coding):
+            raise UnsupportedImageError(
+                f"Content-Encoding: {compressed[0]} is not supported: send the body uncompressed"
+            )
         kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         query = request.query_params.multi_items()
         if kind != "multipart/form-data":
-            body = b"".join([chunk async for chunk in request.stream()])
-            return cls(body, kind == "application/json", query)
+            # Unlike joining the chunks, this never holds the body twice.
+            body = io.BytesIO()
+            async for chunk in request.stream():
+                body.write(chunk)
+            return cls(body.getvalue(), kind == "application/json", query)
         parts = await _form_parts(request)
         files = [value for name, value in parts if name == "file"]
         if len(files) != 1 or isinstance(files[0], str):
@@ -65,6 +84,8 @@ async def _form_parts(request: Request) -> Fields:
         form = await parser.parse()
     except MultiPartException as error:
         raise BadImageError(f"the form cannot be read: {error.message}") from error
+    if not parser.ended:
+        raise BadImageError("the form is cut short: it lacks its closing boundary")
     parts = [(name, v if isinstance(v, str) else await v.read()) for name, v in form.multi_items()]
     await form.close()
     return parts

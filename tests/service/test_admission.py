@@ -2,50 +2,14 @@
 
 import socket
 import threading
-from contextlib import ExitStack, contextmanager
-from http.client import HTTPConnection
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from quadtext.errors import DeviceLostError
-from quadtext.reader import Reader
-from quadtext_service.app import create_app
-from quadtext_service.server import Server
-from quadtext_service.settings import Settings
-from tests.support.pictures import saved, sign
-from tests.support.servers import Running, eventually, free_port, service
-
-SIGN = saved(sign())
-
-
-def begin_upload(port, sent=100, length=None):
-    connection = HTTPConnection("127.0.0.1", port, timeout=30)
-    connection.putrequest("POST", "/detect")
-    connection.putheader("Content-Length", length or len(SIGN))
-    connection.endheaders(SIGN[:sent])
-    return connection
-
-
-def await_metric(server, line):
-    eventually(lambda: f"\nquadtext_{line}\n" in server.get("/metrics").text)
-
-
-@contextmanager
-def in_process(detect=None, **settings):
-    """The real server in a thread. `detect` runs before each of the back end's own detections."""
-    reader, settings = Reader(threads=1), Settings(port=free_port(), **settings)
-    real = reader.backend.detect
-    reader.backend.detect = lambda canvases: (detect and detect(), real(canvases))[1]
-    server = Server(create_app(settings, reader), settings)
-    thread = threading.Thread(target=server.run)
-    thread.start()
-    try:
-        eventually(lambda: server.started)
-        yield Running(None, settings.port, None), server
-    finally:
-        server.should_exit = True
-        thread.join()
+from tests.support.in_process import SIGN, await_metric, begin_upload, in_process
+from tests.support.servers import eventually, service
 
 
 def test_a_full_queue_refuses_at_once_and_a_stalled_upload_gives_up_its_place():
@@ -65,9 +29,17 @@ def test_an_oversized_upload_is_refused_whether_or_not_it_says_its_length():
         assert server.post("/detect", content=iter([bytes(90_000)] * 9)).status_code == 413
 
 
+def test_large_uploads_that_fill_the_budget_leave_room_for_a_photo():
+    with in_process(upload_budget_bytes=1_000_000) as (server, _):
+        large = begin_upload(server.port, 999_000, body=bytes(2_000_000))
+        eventually(lambda: server.post("/detect", content=bytes(50_000)).status_code == 503)
+        assert server.post("/detect", content=SIGN).status_code == 200
+        large.close()
+
+
 def test_abandoned_and_overdue_work_never_reaches_the_network():
     go, calls = threading.Event(), []
-    with in_process(lambda: (calls.append(1), go.wait(30)), deadline_seconds=3) as (server, _):
+    with in_process(lambda _: (calls.append(1), go.wait(30)), deadline_seconds=3) as (server, _):
         first = begin_upload(server.port, len(SIGN))
         eventually(lambda: calls)
         leaving = begin_upload(server.port, len(SIGN))
@@ -83,7 +55,7 @@ def test_abandoned_and_overdue_work_never_reaches_the_network():
 
 
 def test_a_lost_device_ends_the_server():
-    def lose():
+    def lose(_):
         raise DeviceLostError("gone")
 
     with in_process(lose) as (server, uvicorn):

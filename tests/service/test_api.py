@@ -1,6 +1,7 @@
 """The real server, with the shipped weights."""
 
 import base64
+import gzip
 import io
 import json
 import subprocess
@@ -16,6 +17,12 @@ from tests.support.servers import service
 
 SIGN = saved(sign())
 ENCODED = base64.b64encode(SIGN).decode()
+GZIP = {"content-encoding": "gzip"}
+FORM_TYPE = {"content-type": "multipart/form-data; boundary=b"}
+OPEN_FORM = (
+    b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n%s\r\n'
+    b'--b\r\nContent-Disposition: form-data; name="min_score"\r\n\r\n0.9\r\n' % SIGN
+)
 
 
 @pytest.mark.parametrize(
@@ -57,6 +64,8 @@ def test_a_lexicon_may_be_large_or_a_file(server):
         ("/detect", {"content": SIGN[:900]}, 400, "cut short"),
         ("/detect", {"files": {"image": SIGN}}, 400, "'file'"),
         ("/detect", {"json": {"image": "file.png?"}}, 400, "base64"),
+        ("/detect", {"content": OPEN_FORM, "headers": FORM_TYPE}, 400, "closing boundary"),
+        ("/detect", {"content": gzip.compress(SIGN), "headers": GZIP}, 415, "Content-Encoding"),
         ("/detect", {"json": [1]}, 400, "'image'"),
         ("/detect", {"content": b"%PDF-1.4"}, 415, "PDF"),
         ("/detect", {"json": {"image": ENCODED, "lexicon": ["a"] * 200_001}}, 413, "200,000"),
@@ -140,4 +149,4 @@ def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(server, tmp_p
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 7" in done.stdout
+    assert "Tested: 8" in done.stdout
