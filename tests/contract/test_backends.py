@@ -92,12 +92,18 @@ def test_a_gpu_paints_and_crops_as_the_cpu_does(name):
     slanted = np.array([[-9, 40], [200, 5], [230, 130], [10, 150]], np.float32)
     quads = [slanted, geometry.rectangle(590, 340, 650, 365), geometry.turned(slanted / 3, 1)]
 
+    def made(make, *arguments):
+        with device.turn():
+            fetch = device.fetch([make(device, *arguments)])
+        return device.wait([fetch])[0][0]
+
     for scale in (0.25, 0.5, 0.7, 1, 2):
         canvas = canvases.lay_out([(0, 0, 64, 40), (80, 48, 150, 88)], scale, page)[0]
-        with device.turn():
-            painted = device.fetch([images.paint(device, [(there, canvas)], 1)])()[0]
+        painted = made(images.paint, [(there, canvas)], 1)
         assert np.abs(painted[0] - canvases.paint(canvas, page).astype(int)).max() <= 1
-    with device.turn():
-        cut = device.fetch([images.crop(device, [(there, quad) for quad in quads], 96, 4)])()[0]
-    for got, quad in zip(cut, quads, strict=False):
-        assert np.abs(got - crops.rectify(page, quad, 96).astype(int)).max() <= 2
+    # Nine long lines of large print are more than is warped at a time.
+    lines = [geometry.rectangle(0, 20 * row, 640, 20 * row + 140) for row in range(9)]
+    for width, some in ((96, quads), (1024, lines)):
+        cut = made(images.crop, [(there, quad) for quad in some], width, len(some) + 1)
+        for got, quad in zip(cut, some, strict=False):
+            assert np.abs(got - crops.rectify(page, quad, width).astype(int)).max() <= 2

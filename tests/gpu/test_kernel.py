@@ -36,7 +36,7 @@ def run(request):
             numbers[row, slots] = range(len(slots))
         with device.turn():
             inputs = tuple(map(device.send, (quads, scores, numbers)))
-            return device.fetch(suppress(launch, inputs, device.stream))()
+            return device.wait([device.fetch(suppress(launch, inputs, device.stream))])[0]
 
     return run
 

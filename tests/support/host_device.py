@@ -6,11 +6,12 @@ import tempfile
 import threading
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 
 from quadtext.runtime.cuda import kernel
-from quadtext.runtime.cuda.device import Device
+from quadtext.runtime.cuda.device import Device, Fetch
 
 
 @cache
@@ -32,14 +33,20 @@ def host_kernel(threads=1):
 
 
 class HostDevice(Device):
-    """Keeps the real `turn` and `guarded`. A replay overwrites its outputs, as a graph's does."""
+    """Keeps the real `turn`, `wait`, `record` and `guarded`, and counts waits and graphs.
+
+    A replay overwrites its outputs, as a graph's does, and a copy holds rubbish until a wait for
+    it or for a later one.
+    """
 
     place, dtype, stream = torch.device("cpu"), torch.float32, 7
     name, capability = "host", (0, 0)
 
     def __init__(self):
         self._lock, self._compute = threading.Lock(), None
-        self.graphs, self.lost, self.can_record = 0, False, True
+        self.graphs = self.replays = self.waits = 0
+        self.lost, self.can_record = False, True
+        self._arriving, self._queued, self._arrival = {}, 0, threading.Lock()
 
     def upload(self, array):
         return torch.from_numpy(array.copy())
@@ -50,16 +57,28 @@ class HostDevice(Device):
 
     def fetch(self, tensors):
         assert self._lock.locked()
-        copies = [tensor.numpy().copy() for tensor in tensors]
-        return lambda: copies
+        copies = [torch.full_like(tensor, 77) for tensor in tensors]
+        with self._arrival:
+            self._queued = number = self._queued + 1
+            self._arriving[number] = copies, [tensor.clone() for tensor in tensors]
+        return Fetch(copies, SimpleNamespace(synchronize=lambda: self._finish(number)))
 
-    def record(self, work):
+    def _finish(self, last):
+        self.synchronize()
+        with self._arrival:
+            self.waits += 1
+            for number in [number for number in self._arriving if number <= last]:
+                for copy, value in zip(*self._arriving.pop(number), strict=True):
+                    copy.copy_(value)
+
+    def _capture(self, work):
         if not self.can_record:
             raise RuntimeError("operation not permitted when stream is capturing")
         self.graphs += 1
         outputs = work()
 
         def replay():
+            self.replays += 1
             for fixed, value in zip(outputs, work(), strict=True):
                 fixed.copy_(value)
             return outputs

@@ -1,5 +1,6 @@
 """The shapes that reach a GPU. Each limit is also one of TensorRT's optimisation profiles."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +12,12 @@ Shape = tuple[int, int, int]
 
 # The larger the inputs, the fewer go together, which bounds the memory.
 CANVAS_LIMITS = ((16, 384, 640), (4, 896, 896), (2, canvases.LONGEST_SIDE, canvases.LONGEST_SIDE))
-CROP_LIMITS = ((256, crops.HEIGHT, 128), (32, crops.HEIGHT, int(crops.WIDTHS[-1])))
+# Words, short lines and long lines. Each full batch has about 8,192 frames of log-probabilities.
+CROP_LIMITS = (
+    (256, crops.HEIGHT, 128),
+    (64, crops.HEIGHT, 512),
+    (32, crops.HEIGHT, int(crops.WIDTHS[-1])),
+)
 
 
 def limit_for(height: int, width: int, limits: Sequence[Shape]) -> int:
@@ -32,3 +38,21 @@ def batches(sizes: Sequence[tuple[int, int]], limits: Sequence[Shape]) -> Iterat
 def padded(count: int) -> int:
     """Batches are filled up to a power of two, so that few shapes need a CUDA graph."""
     return 1 << (count - 1).bit_length()
+
+
+def canvas_shapes() -> list[Shape]:
+    return _shapes(canvases._SIZES, CANVAS_LIMITS)
+
+
+def crop_shapes() -> list[Shape]:
+    return _shapes([(crops.HEIGHT, int(width)) for width in crops.WIDTHS], CROP_LIMITS)
+
+
+def _shapes(sizes: Sequence[tuple[int, int]], limits: Sequence[Shape]) -> list[Shape]:
+    """Every padded batch of these sizes, largest first, so that the rest can reuse its memory."""
+    shapes = {
+        (padded(count), *size)
+        for size in sizes
+        for count in range(1, limits[limit_for(*size, limits)][0] + 1)
+    }
+    return sorted(shapes, key=math.prod, reverse=True)

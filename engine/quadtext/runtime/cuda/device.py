@@ -1,8 +1,10 @@
 """One GPU: its streams, pinned copies, CUDA graphs and faults."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,18 @@ Tensors = tuple[Tensor, ...]
 _MOST_PINNED_BYTES = 64 << 20
 
 
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """Copies on their way to the host. Only `Device.wait` may read them."""
+
+    copies: list[Tensor]
+    done: torch.cuda.Event
+
+    @property
+    def nbytes(self) -> int:
+        return sum(copy.nbytes for copy in self.copies)
+
+
 class Device:
     """Threads take turns to queue work on one stream, and wait for it outside their turn.
 
@@ -25,6 +39,7 @@ class Device:
 
     place = torch.device("cuda", 0)
     dtype = torch.float16
+    graphs_usable = True
 
     def __init__(self) -> None:
         if not torch.cuda.is_available():
@@ -60,22 +75,45 @@ class Device:
         """Copy a small array within a turn."""
         return _staged(array).to(self.place, non_blocking=True)
 
-    def fetch(self, tensors: Sequence[Tensor]) -> Callable[[], list[NDArray[Any]]]:
-        """Queue copies to pinned memory within a turn. The function that it gives awaits them."""
+    def fetch(self, tensors: Sequence[Tensor]) -> Fetch:
+        """Queue copies to pinned memory within a turn."""
         copies = [tensor.to("cpu", non_blocking=True) for tensor in tensors]
-        done = self._compute.record_event(torch.cuda.Event(blocking=True))  # type: ignore[no-untyped-call]
+        return Fetch(copies, self._compute.record_event(torch.cuda.Event(blocking=True)))  # type: ignore[no-untyped-call]
 
-        def wait() -> list[NDArray[Any]]:
-            done.synchronize()
-            return [copy.numpy() for copy in copies]
+    def wait(self, fetches: Sequence[Fetch]) -> list[list[NDArray[Any]]]:
+        """Take fetches in the order that they were queued. The last one ends after the others."""
+        fetches[-1].done.synchronize()
+        return [[copy.numpy() for copy in fetch.copies] for fetch in fetches]
 
-        return wait
+    def record(self, work: Callable[[], Tensors]) -> Callable[[], Tensors] | None:
+        """Capture `work` as a CUDA graph within a turn, and give a function that replays it.
 
-    def record(self, work: Callable[[], Tensors]) -> Callable[[], Tensors]:
-        """Capture `work` as a CUDA graph, and give a function that replays it."""
+        A failure gives None and clears `graphs_usable`: PyTorch does not unwind the state that
+        its graphs share, so none may be captured or replayed afterwards.
+        """
+        try:
+            return self._capture(work)
+        except RuntimeError as error:
+            self.graphs_usable = False
+            logging.getLogger(__name__).warning("going on without CUDA graphs: %s", error)
+            return None
+
+    def _capture(self, work: Callable[[], Tensors]) -> Callable[[], Tensors]:
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._pool, capture_error_mode="thread_local"):
-            outputs = work()
+        try:
+            # When a capture fails, `torch.cuda.graph` leaves its own stream as the current one,
+            # which `fetch` does not wait for. The outer block puts ours back.
+            with (
+                torch.cuda.stream(self._compute),
+                torch.cuda.graph(graph, self._pool, capture_error_mode="thread_local"),
+            ):
+                outputs = work()
+        except RuntimeError:
+            # PyTorch 2.11's allocator would take the capture to be still under way, and never free
+            # an uploaded page again. This call raises where the capture has been ended already.
+            with suppress(RuntimeError):
+                torch._C._cuda_endAllocateToPool(self.place.index, self._pool)
+            raise
 
         def replay() -> Tensors:
             graph.replay()

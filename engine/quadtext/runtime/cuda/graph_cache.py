@@ -1,6 +1,5 @@
-"""CUDA graphs for the shapes that come often."""
+"""A CUDA graph for each shape of a network's input. `buckets` keeps those shapes few."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable
 
@@ -10,38 +9,40 @@ from quadtext.runtime.cuda.device import Device, Tensors
 
 Network = Callable[..., Tensors]
 _USES_BEFORE_A_GRAPH = 3
-_MOST_GRAPHS = 64
 
 
 class GraphCache:
     """A network. Call it within a turn, and fetch its outputs before the turn ends."""
 
-    def __init__(self, device: Device, instance: Callable[[], Network]) -> None:
+    def __init__(self, device: Device, instance: Callable[[], Network], capturable: bool) -> None:
         """`instance` gives a network with state of its own, which a graph may fix for good."""
         self._device, self._instance, self._eager = device, instance, instance()
+        self._capturable = capturable
         self._uses: Counter[Size] = Counter()
         self._graphs: dict[Size, tuple[Tensors, Callable[[], Tensors], Network]] = {}
-        self._room = _MOST_GRAPHS
 
     def __call__(self, *inputs: Tensor) -> Tensors:
         shape = inputs[0].shape
         self._uses[shape] += 1
-        if self._uses[shape] == _USES_BEFORE_A_GRAPH and len(self._graphs) < self._room:
+        if self._uses[shape] == _USES_BEFORE_A_GRAPH:
             self._record(inputs)
-        if shape not in self._graphs:
+        if shape not in self._graphs or not self._device.graphs_usable:
             return self._eager(*inputs)
         fixed, replay, _ = self._graphs[shape]
         for buffer, value in zip(fixed, inputs, strict=True):
             buffer.copy_(value)
         return replay()
 
+    def warm(self, *inputs: Tensor) -> None:
+        """Run these inputs, and give their shape its graph without waiting for more uses."""
+        self._record(inputs)
+        self(*inputs)
+
     def _record(self, inputs: Tensors) -> None:
+        shape = inputs[0].shape
+        if shape in self._graphs or not (self._capturable and self._device.graphs_usable):
+            return
         fixed, network = tuple(tensor.clone() for tensor in inputs), self._instance()
         network(*fixed)  # A first call allocates and synchronises, which a capture forbids.
-        try:
-            replay = self._device.record(lambda: network(*fixed))
-        except RuntimeError as error:
-            logging.getLogger(__name__).warning("going on without more CUDA graphs: %s", error)
-            self._room = 0
-        else:
-            self._graphs[inputs[0].shape] = fixed, replay, network
+        if replay := self._device.record(lambda: network(*fixed)):
+            self._graphs[shape] = fixed, replay, network

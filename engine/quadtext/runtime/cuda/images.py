@@ -16,6 +16,8 @@ from quadtext.runtime.cuda.device import Device
 
 # A very large source is turned into floats a strip at a time.
 _STRIP_PIXELS = 4_000_000
+# Warping holds some 200 bytes for each sample, and a long line of large print has half a million.
+_MOST_SAMPLES = 1 << 22
 
 
 def paint(device: Device, canvases: Sequence[tuple[Tensor, Canvas]], count: int) -> Tensor:
@@ -53,12 +55,14 @@ def crop(device: Device, words: Sequence[tuple[Tensor, Floats]], width: int, cou
     plans, by_fineness = [crops.sampling(quad, width) for _, quad in words], defaultdict(list)
     for row, (_, fineness) in enumerate(plans):
         by_fineness[fineness].append(row)
-    for fineness, rows in by_fineness.items():
-        matrices = device.send(np.array([plans[row][0] for row in rows], np.float32))
-        pages = [words[row][0] for row in rows]
-        fine = _warped(device, pages, matrices, crops.HEIGHT * fineness, width * fineness)
-        averaged = fine.view(len(rows), crops.HEIGHT, fineness, width, fineness, 3).mean((2, 4))
-        batch[device.send(np.array(rows))] = averaged.round().to(torch.uint8)
+    for fineness, alike in by_fineness.items():
+        step = max(_MOST_SAMPLES // (crops.HEIGHT * width * fineness**2), 1)
+        for rows in (alike[start : start + step] for start in range(0, len(alike), step)):
+            matrices = device.send(np.array([plans[row][0] for row in rows], np.float32))
+            pages = [words[row][0] for row in rows]
+            fine = _warped(device, pages, matrices, crops.HEIGHT * fineness, width * fineness)
+            averaged = fine.view(len(rows), crops.HEIGHT, fineness, width, fineness, 3).mean((2, 4))
+            batch[device.send(np.array(rows))] = averaged.round().to(torch.uint8)
     return batch
 
 

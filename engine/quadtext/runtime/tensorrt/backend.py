@@ -74,5 +74,8 @@ def open_tensorrt(model: ModelFolder, device: Device, trt: ModuleType, folder: P
     candidates, recognizer = traced_graphs(model, device.dtype)
     graphs = with_nms(candidates), recognizer
     with device.guarded(), device.turn():
-        networks = [_Engine(trt, device, cache, graph).instance for graph in graphs]
-    return GpuBackend("tensorrt", device, model.manifest.default_boxes, *networks)
+        detect, read = (_Engine(trt, device, cache, graph).instance for graph in graphs)
+    # The LSTM becomes TensorRT loops, which may not be capturable, and a failed capture would cost
+    # the detector its graphs too.
+    boxes = model.manifest.default_boxes
+    return GpuBackend("tensorrt", device, boxes, detect, read, capture_recognizer=False)

@@ -98,5 +98,5 @@ def _detector_profile(limit: buckets.Shape, boxes: DefaultBoxes) -> Profile:
 
 
 def _recognizer_profile(count: int, height: int, width: int) -> Profile:
-    sizes = [(1, int(crops.WIDTHS[0])), (count // 8, min(width, 192)), (count, width)]
+    sizes = [(1, int(crops.WIDTHS[0])), (count // 8, width * 3 // 4), (count, width)]
     return {"crops": [(number, height, wide, 3) for number, wide in sizes]}
