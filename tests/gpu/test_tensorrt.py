@@ -9,6 +9,7 @@ import torch
 from quadtext.errors import BackendError
 from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
+from quadtext.runtime.cuda import buckets
 from quadtext.runtime.tensorrt.backend import open_tensorrt
 from quadtext.runtime.tensorrt.building import EngineCache
 from quadtext.runtime.tensorrt.graphs import traced_graphs, with_nms
@@ -24,6 +25,11 @@ def graph():
     return traced_graphs(ModelFolder.open(), torch.float32)[1]
 
 
+@pytest.fixture(scope="module")
+def fp16_graphs():
+    return traced_graphs(ModelFolder.open(), torch.float16)
+
+
 @pytest.mark.parametrize("script", ["build_under_rtx", "check_plugin"])
 def test_with_nvidias_own_packages(script):
     """In a process of its own, since these packages can abort it."""
@@ -32,8 +38,8 @@ def test_with_nvidias_own_packages(script):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_networks_are_fp16_and_decoding_is_fp32():
-    detector, _ = traced_graphs(ModelFolder.open(), torch.float16)
+def test_the_networks_are_fp16_and_decoding_is_fp32(fp16_graphs):
+    detector, _ = fp16_graphs
     model = onnx.load_from_string(detector.onnx)
     weights = {w.name: w.data_type for w in model.graph.initializer}
     kernels = {weights[node.input[1]] for node in model.graph.node if node.op_type == "Conv"}
@@ -41,6 +47,32 @@ def test_the_networks_are_fp16_and_decoding_is_fp32():
     assert kernels == {onnx.TensorProto.FLOAT16}
     assert model.graph.output[0].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
     onnx.checker.check_model(with_nms(detector).onnx)
+
+
+def test_uint8_tensors_are_only_inputs_and_are_only_cast(fp16_graphs):
+    """TensorRT allows nothing else on them, though TensorRT for RTX builds such graphs."""
+    for graph in fp16_graphs:
+        typed = onnx.shape_inference.infer_shapes(onnx.load_from_string(graph.onnx)).graph
+        uint8 = {
+            value.name
+            for value in [*typed.input, *typed.value_info, *typed.output]
+            if value.type.tensor_type.elem_type == onnx.TensorProto.UINT8
+        }
+
+        assert uint8 == {typed.input[0].name}
+        assert {node.op_type for node in typed.node if uint8 & set(node.input)} == {"Cast"}
+
+
+def test_every_batch_shape_fits_its_profile(fp16_graphs):
+    model, (detector, recognizer) = ModelFolder.open(), fp16_graphs
+    for graph, shapes in ((detector, buckets.canvas_shapes()), (recognizer, buckets.crop_shapes())):
+        for count, *size in shapes:
+            boxes = model.manifest.default_boxes.level_starts(*size)[-1]
+            others = {"boxes": (boxes, 4), "windows": (count, 4)}
+            profile = graph.profiles[buckets.limit_for(*size, graph.limits)]
+            for name, (least, _, most) in profile.items():
+                shape = others.get(name, (count, *size, 3))
+                assert all(a <= b <= c for a, b, c in zip(least, shape, most, strict=True))
 
 
 def test_an_engine_is_built_once_and_the_log_says_so(graph, tmp_path, caplog):

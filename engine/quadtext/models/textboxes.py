@@ -66,6 +66,6 @@ class TextBoxes(nn.Module):
             merged.insert(0, self.merges[level](features))
         levels = [layer(features) for layer, features in zip(self.text_boxes, merged, strict=True)]
         scores, quads, rectangles = (torch.cat(parts, 1) for parts in zip(*levels, strict=True))
-        count = images.shape[0]
+        count = pixels.shape[0]  # TensorRT takes no shape of a uint8 tensor.
         heat = self.heat(merged[0]).squeeze(1)
         return scores, quads.reshape(count, -1, 8), rectangles.reshape(count, -1, 4), heat
