@@ -38,7 +38,7 @@ rm -f "$stage"/testing/site/openvino/openvino/libs/*{_gpu_,_npu_,_npu.}*
 copy_set testing ic15/test
 
 HF_HUB_CACHE=$stage/trunk/hub "$python" -c \
-    'from quadtext.models.trunks import MobileNetV4Small as T; T().load_pretrained()'
+    'from quadtext.models.backbones import MobileNetV4Small as T; T().load_pretrained()'
 
 rm -rf build/pack
 mkdir -p build/pack
