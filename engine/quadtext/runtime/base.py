@@ -15,7 +15,11 @@ DeviceImage = Any
 
 @dataclass(frozen=True, slots=True)
 class BackendInfo:
-    """`workers` is how many threads may usefully call it at once, each with `batch_size` pages."""
+    """`workers` is how many threads may usefully call it at once, each with `batch_size` pages.
+
+    `reason` says why it was chosen. `failed` names the faster back ends that are installed, and
+    that `auto` passed over because they did not work.
+    """
 
     name: str
     device: str
@@ -23,6 +27,7 @@ class BackendInfo:
     workers: int
     batch_size: int
     reason: str = ""
+    failed: tuple[str, ...] = ()
 
 
 class Backend(Protocol):
