@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from quadtext import geometry
-from quadtext.datasets.labels import DONT_CARE, Label, Photo, read_text
+from quadtext.datasets.labels import DONT_CARE, Label, Photo, label_text, read_text
 from quadtext.errors import DatasetError
 
 FILE_NAMES = ("cocotext.v2.json", "COCO_Text.json")
@@ -40,7 +40,7 @@ def read_coco_text(path: Path) -> list[Photo]:
     for word in file.anns.values():
         left, top, width, height = word.bbox
         scored = word.legibility == "legible" and word.language == "english"
-        text = word.utf8_string.strip() * scored or DONT_CARE
+        text = label_text(word.utf8_string) * scored or DONT_CARE
         labels[word.image_id].append(
             Label(geometry.rectangle(left, top, left + width, top + height), text)
         )

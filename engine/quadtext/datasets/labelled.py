@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from quadtext.datasets import coco_text
-from quadtext.datasets.labels import DONT_CARE, Label, Photo, WordImage, read_text
+from quadtext.datasets.labels import DONT_CARE, Label, Photo, WordImage, label_text, read_text
 from quadtext.errors import DatasetError
 
 # What Windows leaves in a folder of pictures.
@@ -29,10 +29,12 @@ def read_words(folder: Path) -> list[WordImage]:
     """Read `gt.tsv`, whose lines hold a file name in `images/`, a tab and the text."""
     words = []
     for place, line in _lines(folder / "gt.tsv"):
-        name, _, text = line.partition("\t")
-        if not text.strip() or not (folder / "images" / name).is_file():
+        name, text = _two_cells(place, line)
+        if not text:
             raise DatasetError(f"{place}: expected the name of a file in images/, a tab and a text")
-        words.append(WordImage(folder / "images" / name, text.strip()))
+        if not (folder / "images" / name).is_file():
+            raise DatasetError(f"{place}: there is no file {name!r} in images/")
+        words.append(WordImage(folder / "images" / name, text))
     return words
 
 
@@ -66,20 +68,41 @@ def _labelled(image: Path) -> Photo:
 def read_labels(path: Path) -> list[Label]:
     polygons = path.suffix == ".tsv"
     form = "x1,y1,x2,y2,..., a tab and the text" if polygons else "x1,y1,...,x4,y4,text"
-    labels = []
-    for place, line in _lines(path):
-        if line.startswith('"') and not polygons:  # A spreadsheet has quoted every cell.
-            line = ",".join(next(csv.reader([line])))
-        *fields, text = line.split("\t", 1) if polygons else line.split(",", 8)
+    lines, labels = list(_lines(path)), []
+    if not polygons and len(lines) > 2 and all(line.endswith(",") for _, line in lines):
+        raise DatasetError(
+            f"{path}: every line ends in a comma; remove the empty column, or quote the texts"
+        )
+    for place, line in lines:
+        coordinates, text = _two_cells(place, line) if polygons else _icdar_cells(line)
         try:
-            numbers = np.array(",".join(fields).split(","), np.float32)
+            numbers = np.array(coordinates.split(","), np.float32)
             outline = numbers.reshape(-1 if polygons else 4, 2)
             if len(outline) < 3 or not np.isfinite(outline).all():
                 raise ValueError
         except ValueError:
             raise DatasetError(f"{place}: expected {form}, but found {line[:80]!r}") from None
-        labels.append(Label(outline, _unquoted(text.strip()) or DONT_CARE))
+        labels.append(Label(outline, text or DONT_CARE))
     return labels
+
+
+def _icdar_cells(line: str) -> tuple[str, str]:
+    """The coordinates and the text, which may hold commas without being quoted."""
+    if line.startswith('"'):  # A spreadsheet has quoted every cell.
+        line = ",".join(next(csv.reader([line])))
+    *coordinates, text = line.split(",", 8)
+    return ",".join(coordinates), label_text(_unquoted(text.strip()))
+
+
+def _two_cells(place: str, line: str) -> tuple[str, str]:
+    """What stands before a line's tab, and the text after it."""
+    cells = [cell.strip() for cell in line.rstrip().split("\t")]
+    if len(cells) > 2:
+        raise DatasetError(f"{place}: expected two columns, but found {len(cells)}")
+    first, text = [*cells, ""][:2]
+    if first.startswith('"'):  # A spreadsheet has quoted the cells.
+        return first.strip('"'), label_text(",".join(next(csv.reader([text]))))
+    return first, label_text(_unquoted(text))
 
 
 def _unquoted(text: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from quadtext import geometry
 from quadtext.arrays import Floats
 from quadtext.errors import DatasetError
+from quadtext.unicode_text import normalised
 
 DONT_CARE = "###"
 
@@ -39,6 +40,11 @@ class Photo:
 class WordImage:
     path: Path
     text: str
+
+
+def label_text(text: str) -> str:
+    """As a lexicon's entry is normalised, and with plain spaces."""
+    return normalised(text).replace("\u00a0", " ").strip()
 
 
 def read_text(path: Path) -> str:
