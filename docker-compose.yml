@@ -18,6 +18,8 @@ x-service: &service
     QUADTEXT_API_KEYS: ${QUADTEXT_API_KEYS:-}
     QUADTEXT_CORS_ORIGINS: ${QUADTEXT_CORS_ORIGINS:-}
     QUADTEXT_MODEL: ${QUADTEXT_MODEL:-}
+    # For Prometheus, which has no API key. It is not published.
+    QUADTEXT_METRICS_PORT: 9464
 
 services:
   quadtext:
@@ -57,6 +59,11 @@ services:
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/quadtext.json
     volumes:
       - ./docker/grafana/datasource.yml:/etc/grafana/provisioning/datasources/quadtext.yml:ro

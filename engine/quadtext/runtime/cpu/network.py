@@ -1,18 +1,13 @@
 """An ONNX network under OpenVINO."""
 
 import queue
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from quadtext.arrays import Floats, Pixels
-
-# Importing OpenVINO's model converter, as its package does, sends a usage report over the network.
-# The package goes on without a converter that is marked as missing, and nothing here needs one.
-sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-import openvino  # noqa: E402
+from quadtext.runtime.cpu.library import openvino
 
 _CORE = openvino.Core()
 

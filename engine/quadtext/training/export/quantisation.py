@@ -1,7 +1,6 @@
 """int8 copies of the graphs, calibrated on training images."""
 
 import logging
-import os
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from quadtext.arrays import Pixels
 from quadtext.datasets.labels import DONT_CARE, Photo
 from quadtext.detection.canvases import lay_out, paint
 from quadtext.inputs.document import load_first_page
+from quadtext.privacy import hidden
 from quadtext.recognition.crops import crop_widths, rectify
 
 _PHOTOS_A_SET = 40
@@ -39,9 +39,10 @@ def calibration_inputs(sets: Sequence[Sequence[Photo]]) -> tuple[list[Pixels], l
 
 def quantise(source: Path, target: Path, inputs: Sequence[Pixels], ignored: Sequence[str]) -> None:
     """Nodes whose names match a pattern in `ignored` stay in floating point."""
-    os.environ["NNCF_CI"] = "1"  # Without this, NNCF reports its use over the network.
-    import nncf
-    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
+    # NNCF reports its use through this package, if it finds it.
+    with hidden("openvino_telemetry"):
+        import nncf
+        from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
     model = onnx.load(source)
