@@ -2,10 +2,8 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from itertools import chain
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -19,10 +17,9 @@ from quadtext.recognition.crops import crop_widths, rectify
 from quadtext.recognition.requests import RecognizerOutput
 from quadtext.runtime.base import BackendInfo
 from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.runtime.cpu.helpers import Helpers
 from quadtext.runtime.cpu.network import Network, device_name
 
-T = TypeVar("T")
-R = TypeVar("R")
 # Crops go in groups of these sizes, each with a network compiled for it.
 _GROUP_SIZES = (4, 1)
 
@@ -46,14 +43,14 @@ class CpuBackend:
         # While one worker waits for Python's lock, a spare one keeps its core busy.
         workers = threads + threads // 2
         self.info = BackendInfo("cpu", device_name(), kind, workers, batch_size=2)
-        self._helpers = ThreadPoolExecutor(threads, "helper") if threads > 1 else None
+        self._helpers = Helpers(threads - 1)
 
     def upload(self, page: Pixels) -> Pixels:
         return page
 
     def detect(self, canvases: Sequence[tuple[Pixels, Canvas]]) -> list[DetectorOutput]:
         # One at a time: a batch is no faster on a core, and its activations leave the cache.
-        return self._shared(lambda pair: self._detect(*pair), canvases)
+        return self._helpers.map(lambda pair: self._detect(*pair), canvases)
 
     def _detect(self, page: Pixels, canvas: Canvas) -> DetectorOutput:
         boxes, threshold = self._manifest.default_boxes, self._manifest.thresholds.candidate
@@ -80,15 +77,8 @@ class CpuBackend:
                 outputs = map(RecognizerOutput, log_probs.copy(), upside_down.tolist())
                 return list(zip(indices, outputs, strict=True))
 
-        frames = dict(chain.from_iterable(self._shared(read, groups)))
+        frames = dict(chain.from_iterable(self._helpers.map(read, groups)))
         return [frames[index] for index in range(len(words))]
 
-    def _shared(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Idle cores take a share, so a lone page has them all and a queue one for each page."""
-        if len(items) < 2 or self._helpers is None:
-            return list(map(work, items))
-        return list(self._helpers.map(work, items))
-
     def close(self) -> None:
-        if self._helpers:
-            self._helpers.shutdown()
+        self._helpers.close()
