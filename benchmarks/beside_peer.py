@@ -1,67 +1,105 @@
-"""The service beside the peer, on the same cores and images, in alternating rounds.
+"""The service beside the peer and another checkout, on the same cores, in alternating rounds.
 
-python -m benchmarks.beside_peer SHARED PEER_PYTHON [--rounds 3] [--images 40] [--avx2] [--accuracy]
+python -m benchmarks.beside_peer FOLDER... [--peer PYTHON] [--checkout FOLDER] [--json FILE]
+
+The servers start afresh for each folder, and have one untimed round. A ratio is the median, over
+the rounds, of two servers' rates on the same pictures. It needs Linux.
 """
 
 import argparse
+import json
 import os
 import random
+import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
 from http.client import HTTPConnection
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
+from typing import Any
 
 import httpx
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
-from pydantic_core import from_json
 from rich.console import Console
 from rich.table import Table
 
 from quadtext.datasets import labelled
+from quadtext.errors import DatasetError
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.counts import Counts
-from quadtext.models.manifest import ModelFolder
-from quadtext.runtime.cpu.network import Network, device_name
-from tests.support.servers import Running, free_port, running, service
+from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.runtime.cpu.network import device_name
+from tests.support.servers import Running, free_port, running
 
-MODELS = ("default", "fast")
+HERE = Path(__file__).resolve().parents[1]
+# What both quadtext and the peer read.
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+RUNTIMES = ("openvino", "onnxruntime")
+Row = dict[str, Any]
 
 
-def peer(shared: Path, python: Path, runtime: str) -> AbstractContextManager[Running]:
+@dataclass(frozen=True)
+class Round:
+    """Pictures a second, and each picture's seconds and words."""
+
+    rate: float
+    seconds: list[float]
+    words: list[list[dict[str, Any]]]
+
+
+def peer(python: Path, runtime: str) -> AbstractContextManager[Running]:
     port = free_port()
-    return running([python, shared / "referee/peer.py", port, runtime], port)
+    return running([python, HERE / "benchmarks/peer_server.py", port, runtime], port)
 
 
-def post_all(
-    server: Running, paths: list[Path], clients: int
-) -> tuple[float, list[float], list[bytes]]:
-    """Images a second, each one's seconds, and the replies. The bodies are made beforehand."""
+def checkout(folder: Path, model: str) -> AbstractContextManager[Running]:
+    """A checkout's service. Another checkout runs in its own .venv, if it has one."""
+    own, port = folder / ".venv/bin/python", free_port()
+    python = own if folder != HERE and own.exists() else sys.executable
+    code = os.pathsep.join(str(folder / part) for part in ("engine", "service"))
+    command = [python, "-c", "import quadtext_service.cli as cli; cli.main()", "serve"]
+    flags = ["--host", "127.0.0.1", "--port", port, "--model", model]
+    return running([*command, *flags], port, env=os.environ | {"PYTHONPATH": code})
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """Those of its subfolders too, in a fixed random order."""
+    paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    random.Random(0).shuffle(paths)
+    return paths
+
+
+def post_all(server: Running, paths: list[Path], clients: int) -> Round:
+    """Bodies are made, and replies parsed, outside the timing. A refusal ends the run."""
     forms = [httpx.Request("POST", server.url, files={"file": path.read_bytes()}) for path in paths]
     requests = [(form.read(), dict(form.headers)) for form in forms]
 
-    def post(request: tuple[bytes, dict[str, str]]) -> tuple[float, bytes]:
-        connection, began = HTTPConnection("127.0.0.1", server.port), time.perf_counter()
+    def post(path: Path, request: tuple[bytes, dict[str, str]]) -> tuple[float, bytes]:
+        connection, began = HTTPConnection("127.0.0.1", server.port, 600), time.perf_counter()
         connection.request("POST", "/detect", *request)
         reply = connection.getresponse()
         body = reply.read()
         connection.close()
-        assert reply.status == 200, body
+        if reply.status != 200:
+            sys.exit(f"{path}: a server answered {reply.status}: {body.decode()}")
         return time.perf_counter() - began, body
 
     with ThreadPoolExecutor(clients) as pool:
         began = time.perf_counter()
-        seconds, bodies = zip(*pool.map(post, requests), strict=True)
-    return len(paths) / (time.perf_counter() - began), list(seconds), list(bodies)
+        seconds, bodies = zip(*pool.map(post, paths, requests), strict=True)
+        rate = len(paths) / (time.perf_counter() - began)
+    return Round(rate, list(seconds), [json.loads(body)["words"] for body in bodies])
 
 
 def end_to_end_f(server: Running, folder: Path) -> float:
     photos, total = labelled.read_photos(folder), Counts()
-    for photo, body in zip(photos, post_all(server, [p.path for p in photos], 4)[2], strict=True):
-        words = from_json(body)["words"]
+    replies = post_all(server, [photo.path for photo in photos], 4).words
+    for photo, words in zip(photos, replies, strict=True):
         quads, texts = [np.array(word["quad"]) for word in words], [word["text"] for word in words]
         total += icdar2015.count(photo.labels, quads, texts)
     return total.figures()["end_to_end"]["f"]
@@ -75,87 +113,133 @@ def stage_ms(server: Running) -> dict[str, float]:
     return {stage: round(1000 * seconds / pages, 1) for stage, seconds in sums.items()}
 
 
-def bare_ms(suffix: str) -> dict[str, float]:
-    """On one core: a 1280 by 720 photo's first look, and four words."""
-    times = {}
-    for name, shape in (("detector", (1, 384, 640, 3)), ("recognizer", (4, 32, 96, 3))):
-        network, seconds = Network(ModelFolder.open().file(name + suffix), 1, batch=shape[0]), []
-        for _ in range(20):
-            began = time.perf_counter()
-            with network.run(np.zeros(shape, np.uint8)):
-                seconds.append(time.perf_counter() - began)
-        times[f"{name} {shape[:3]}"] = round(1000 * median(seconds), 1)
-    return times
+def try_runtimes(python: Path, paths: list[Path]) -> dict[str, float]:
+    """The peer's pictures a second on each runtime."""
+    rates = {}
+    for runtime in RUNTIMES:
+        with peer(python, runtime) as server:
+            post_all(server, paths[-4:], 4)
+            rates[runtime] = round(post_all(server, paths[:10], 4).rate, 2)
+    return rates
 
 
-def main(shared: Path, peer_python: Path, rounds: int, images: int, accuracy: bool) -> None:
-    data, console = shared / "data", Console(width=120)
-    street = sorted((data / "ic15/test/images").iterdir())
-    mixed = [
-        path
-        for name in ("total_text", "born_digital")
-        for path in sorted((data / name / "train/images").iterdir())[:200]
-    ]
-    for paths in (street, mixed):
-        random.Random(0).shuffle(paths)
-    loads = {
-        "ic15/test, 4 clients": (street, 4),
-        "ic15/test, 1 client": (street, 1),
-        "mixed, 4 clients": (mixed, 4),
-    }
-    trials = {}
-    for runtime in ("openvino", "onnxruntime"):
-        with peer(shared, peer_python, runtime) as server:
-            trials[runtime] = [post_all(server, street[:n], 4)[0] for n in (4, 10)][1]
-    runtime = max(trials, key=trials.__getitem__)
-    console.print(f"{device_name()}; the peer's faster runtime is {runtime}", trials)
+def race(servers: dict[str, Running], rounds: list[list[Path]], clients: int) -> list[Row]:
+    """Every other round goes in reverse order, so that a drift in speed favours no server."""
+    results = defaultdict[str, list[Round]](list)
+    for number, paths in enumerate(rounds):
+        for name in list(servers)[:: (-1) ** number]:
+            results[name].append(post_all(servers[name], paths, clients))
+    rates, rows = {name: [each.rate for each in own] for name, own in results.items()}, []
+    for name, own in results.items():
+        row: Row = {"clients": clients, "server": name, "per_second": round(median(rates[name]), 2)}
+        for column, other in (("times_peer", "peer"), ("times_checkout", f"checkout {name}")):
+            if other in rates and other != name:
+                ratios = np.divide(rates[name], rates[other]).round(2).tolist()
+                row[column] = {"median": round(median(ratios), 2), "rounds": ratios}
+        seconds = [value for each in own for value in each.seconds]
+        row |= {f"p{share}_ms": round(1000 * np.percentile(seconds, share)) for share in (50, 95)}
+        row["words"] = round(mean(len(words) for each in own for words in each.words), 1)
+        rows.append(row)
+    return rows
 
+
+def measure(folder: Path, options: argparse.Namespace) -> dict[str, list[Row]]:
+    starts = {"peer": peer(options.peer, options.peer_runtime)} if options.peer else {}
+    for model in options.models:
+        starts[model] = checkout(HERE, model)
+        if options.checkout:
+            starts[f"checkout {model}"] = checkout(options.checkout.resolve(), model)
+    paths, rates, rows = cycle(pictures_in(folder)), [], []
     with ExitStack() as stack:
-        servers = {"peer": stack.enter_context(peer(shared, peer_python, runtime))}
-        servers |= {name: stack.enter_context(service(model=name)) for name in MODELS}
+        servers = {name: stack.enter_context(start) for name, start in starts.items()}
+        race(servers, [list(islice(paths, options.images))], max(options.clients))
+        for clients in options.clients:
+            count = options.images if clients > 1 else -(-options.images // 2)
+            rounds = [list(islice(paths, count)) for _ in range(options.rounds)]
+            rates += race(servers, rounds, clients)
         for name, server in servers.items():
-            post_all(server, street[-4 if name == "peer" else -100 :], 4)
-        table = Table("Load", "Server", "Images/s", "Times the peer", "p50 ms", "p95 ms", "p99 ms")
-        for load, (paths, clients) in loads.items():
-            rates, seconds, count = (
-                defaultdict(list),
-                defaultdict(list),
-                images * (clients + 2) // 6,
-            )
-            for number in range(rounds):
-                for name, server in servers.items():
-                    rate, each, _ = post_all(server, paths[number * count :][:count], clients)
-                    rates[name].append(rate)
-                    seconds[name] += each
-            for name in servers:
-                ratios = np.divide(rates[name], rates["peer"])
-                spread = f"{median(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
-                latencies = (f"{1000 * v:.0f}" for v in np.percentile(seconds[name], [50, 95, 99]))
-                table.add_row(load, name, f"{median(rates[name]):.1f}", spread, *latencies)
-        console.print(table)
-        for name, server in servers.items():
-            figures = {
+            row: Row = {
+                "server": name,
                 "ready_s": round(server.ready_seconds, 1),
                 "peak_mb": round(server.megabytes("VmHWM")),
             }
-            if name in MODELS:
-                figures["stage_ms"] = stage_ms(server)
-            if accuracy:
-                figures["end_to_end_f"] = end_to_end_f(server, data / "ic15/test")
-            console.print(name, str(figures))
-        quantised = servers["default"].get("/info").json()["precision"] == "int8"
-    console.print("bare networks, ms", bare_ms(".int8.onnx" if quantised else ".onnx"))
+            if name == "peer":
+                row["runs_on"] = options.peer_runtime
+            else:
+                row["runs_on"] = "{backend} {precision}".format(**server.get("/info").json())
+                row["stage_ms"] = stage_ms(server)
+            if options.accuracy:
+                row["end_to_end_f"] = end_to_end_f(server, folder)
+            rows.append(row)
+    return {"rates": rates, "servers": rows}
+
+
+def table(title: str, rows: list[Row]) -> Table:
+    def cell(value: Any) -> str:
+        if not isinstance(value, dict):
+            return str(value)
+        if "rounds" in value:
+            return f"{value['median']} ({min(value['rounds'])} to {max(value['rounds'])})"
+        return ", ".join(f"{name} {each}" for name, each in value.items())
+
+    columns = list(max(rows, key=len))
+    made = Table(*(column.replace("_", " ") for column in columns), title=title)
+    for row in rows:
+        made.add_row(*(cell(row.get(column, "")) for column in columns))
+    return made
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, help="of pictures; each is measured by itself")
+    add("--peer", type=Path, metavar="PYTHON", help="a Python that has RapidOCR")
+    add("--peer-runtime", choices=RUNTIMES, help="by default the faster, after a short trial")
+    add("--checkout", type=Path, metavar="FOLDER", help="another checkout of quadtext")
+    add("--models", nargs="+", default=["default", "fast"])
+    add("--clients", nargs="+", type=int, default=[4, 1])
+    add("--rounds", type=int, default=3)
+    add("--images", type=int, default=40, help="in a round; one client sends half as many")
+    add("--avx2", action="store_true", help="cap OpenVINO's instruction set")
+    add("--accuracy", action="store_true", help="also score each folder, as a labelled set")
+    add("--json", type=Path, metavar="FILE", help="also write the figures to this file")
+    options = parser.parse_args()
+    if min(options.rounds, options.images, *options.clients) < 1:
+        parser.error("rounds, images and clients must be at least 1")
+    if options.checkout and not (options.checkout / "service/quadtext_service").is_dir():
+        parser.error(f"{options.checkout} is not a checkout of quadtext")
+    for folder in options.folders:
+        if not pictures_in(folder):
+            parser.error(f"{folder} holds no pictures ({', '.join(SUFFIXES)})")
+        if options.accuracy:
+            try:
+                labelled.read_photos(folder)
+            except DatasetError as error:
+                parser.error(str(error))
+    return options
+
+
+def main() -> None:
+    options, console = parse_options(), Console(width=130, markup=False)
+    if options.avx2:
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+    flags = Path("/proc/cpuinfo").read_text().split()
+    machine: Row = {
+        "processor": device_name(),
+        "cores": usable_cores(),
+        "has": [flag for flag in ("avx2", "avx512f", "avx512_bf16", "amx_tile") if flag in flags],
+    }
+    if options.peer and not options.peer_runtime:
+        machine["peer_trial"] = rates = try_runtimes(options.peer, pictures_in(options.folders[0]))
+        options.peer_runtime = max(rates, key=rates.__getitem__)
+    console.print(machine)
+    report: Row = {"machine": machine, "options": vars(options), "folders": {}}
+    for folder in options.folders:
+        report["folders"][str(folder)] = figures = measure(folder, options)
+        console.print(table(str(folder), figures["rates"]), table("", figures["servers"]))
+        if options.json:
+            options.json.write_text(json.dumps(report, indent=1, default=str))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path, help="a folder with data/ and referee/peer.py")
-    parser.add_argument("peer_python", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--images", type=int, default=40, help="in a round with four clients")
-    parser.add_argument("--avx2", action="store_true", help="cap OpenVINO's instruction set")
-    parser.add_argument("--accuracy", action=argparse.BooleanOptionalAction, default=True)
-    arguments = vars(parser.parse_args())
-    if arguments.pop("avx2"):
-        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
-    main(**arguments)
+    main()

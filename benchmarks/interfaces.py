@@ -66,7 +66,7 @@ def main(shared: Path, peer_python: Path) -> None:
     }
     with (
         service() as server,
-        peer(shared, peer_python, "openvino") as other,
+        peer(peer_python, "openvino") as other,
         Client(server.url) as client,
     ):
         reader = Reader()
