@@ -16,7 +16,9 @@ from statistics import median
 from threading import Barrier
 
 from load_tests import samples
+from quadtext import self_check
 from quadtext.reader import Reader
+from quadtext.runtime.choice import make_ready
 from quadtext.runtime.cpu.cores import usable_cores
 from quadtext_service.processing import Processor
 from quadtext_service.settings import Settings
@@ -43,6 +45,7 @@ def one_process(
     settings: Settings, images: list[bytes], seconds: float, together: Barrier
 ) -> dict[str, float]:
     reader, figures, loop = settings.open_reader(), {}, asyncio.Runner()
+    make_ready(reader, self_check.check, auto=settings.backend == "auto")
     on_cpu = reader.backend.info.name == "cpu"
     for size in (1, 2, 4, 8) if on_cpu else (1, 4, 16):
         processor = Processor(reader, settings.model_copy(update={"batch_size": size}), Metrics())

@@ -9,6 +9,8 @@ pytest=("$python" -m pytest -q -s -m gpu)
 failed=()
 
 "${pytest[@]}" tests/contract tests/gpu/test_kernel.py tests/gpu/test_accuracy.py || failed+=(tests)
+# A failed capture leaves its mark on the process, so it has one of its own.
+"${pytest[@]}" tests/gpu/test_capture.py || failed+=("the failed capture")
 # cuda-bindings asks the driver for functions that it may lack, which memcheck would count as errors.
 for tool in "memcheck --report-api-errors no" racecheck; do
     # shellcheck disable=SC2086

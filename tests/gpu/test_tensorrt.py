@@ -124,3 +124,15 @@ def test_each_failed_run_time_call_is_an_error(tmp_path):
         image = sign().resize((200, 100)) if call == "set_input_shape" else sign()
         with pytest.raises(RuntimeError, match="TensorRT could not"):
             reader.read(saved(image))
+
+
+def test_the_trial_at_start_up_finds_an_engine_that_cannot_run(tmp_path):
+    trt, device = FakeTensorRT(), HostDevice()
+    backend = open_tensorrt(ModelFolder.open(), device, trt, tmp_path)
+    trt.failing = {"execute_async_v3"}
+    with pytest.raises(RuntimeError, match="TensorRT could not run"):
+        backend.try_out()
+    trt.failing = set()
+    backend.try_out()
+
+    assert device.graphs == 1
