@@ -3,36 +3,49 @@
 import asyncio
 import random
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 import httpx
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from quadtext import errors
-from quadtext.errors import OverloadedError, ServiceError
+from quadtext.errors import OverloadedError, QuadtextError, ServiceError
 from quadtext.schema import (
     BaseOptions,
+    ErrorDetail,
     ErrorReply,
+    FileFormat,
+    LastLine,
     Options,
+    PageErrorLine,
+    PageOptions,
     ProposalOptions,
     Proposals,
     Result,
     parse_options,
 )
 
-__all__ = ["AsyncClient", "Client", "DetectOptions", "ProposeOptions"]
+__all__ = ["AsyncClient", "Client", "DetectOptions", "PageChoice", "ProposeOptions"]
 
 Image = str | Path | bytes
-_KINDS = {kind.code: kind for kind in vars(errors).values() if hasattr(kind, "code")}
+OnError = Callable[[QuadtextError], object]
+_CUT_SHORT = "the stream ended before its last page"
 
 
-class DetectOptions(TypedDict, total=False):
+class PageChoice(TypedDict, total=False):
+    """The keywords of every call; `quadtext.schema.PageOptions` describes them."""
+
+    pages: str | int | list[int]
+    dpi: float
+
+
+class DetectOptions(PageChoice, total=False):
     """The keywords of `detect`; `quadtext.schema.Options` describes them."""
 
     min_score: float
@@ -40,6 +53,7 @@ class DetectOptions(TypedDict, total=False):
     lexicon: str | list[str]
     lexicon_mode: Literal["prefer", "only"]
     allowlist: str
+    languages: str | list[str]
     spelling: bool
     scales: list[float]
     region: tuple[float, float, float, float]
@@ -47,7 +61,7 @@ class DetectOptions(TypedDict, total=False):
     detector: Literal["textboxes", "proposals", "both"]
 
 
-class ProposeOptions(TypedDict, total=False):
+class ProposeOptions(PageChoice, total=False):
     """The keywords of `propose`; `quadtext.schema.ProposalOptions` describes them."""
 
     strategy: Literal["early_pruning", "late_suppression", "mean_probability", "baseline"]
@@ -85,26 +99,57 @@ class Client(_Base):
     def _connect(self, **settings: Any) -> None:
         self._http = httpx.Client(**settings)
 
-    def detect(self, image: Image, **options: Unpack[DetectOptions]) -> Result:
-        """Read a file, or its bytes. A refusal is raised as its kind in `quadtext.errors`."""
-        return Result.model_validate_json(self._post("/detect", _form(image, Options, options)))
+    @overload
+    def detect(
+        self, image: Image, *, format: Literal["json"] = ..., **options: Unpack[DetectOptions]
+    ) -> Result: ...
+    @overload
+    def detect(
+        self, image: Image, *, format: FileFormat, **options: Unpack[DetectOptions]
+    ) -> bytes: ...
+    def detect(
+        self, image: Image, *, format: str = "json", **options: Unpack[DetectOptions]
+    ) -> Result | bytes:
+        """Read a file, or its bytes. A refusal is raised as its kind in `quadtext.errors`.
+
+        A `format` other than JSON gives the bytes of that file.
+        """
+        form = _form(image, Options, {**options, "format": format})
+        return _detected(self._post("/detect", form).content, format)
+
+    def detect_pages(
+        self, image: Image, *, on_error: OnError | None = None, **options: Unpack[DetectOptions]
+    ) -> Iterator[Result]:
+        """A result for each page, as soon as the service has read it.
+
+        A page that fails raises its error, unless `on_error` takes it; the rest then go on.
+        """
+        form, stream = _form(image, Options, {**options, "format": "ndjson"}), _Stream(on_error)
+        with closing(self._post("/detect", form, stream=True)) as reply, _translated():
+            for part in reply.iter_bytes():
+                yield from stream.feed(part)
+        stream.finish()
 
     def propose(self, image: Image, **options: Unpack[ProposeOptions]) -> Proposals:
         form = _form(image, ProposalOptions, options)
-        return Proposals.model_validate_json(self._post("/proposals", form))
+        return Proposals.model_validate_json(self._post("/proposals", form).content)
 
-    def heat_map(self, image: Image) -> bytes:
+    def heat_map(self, image: Image, **options: Unpack[PageChoice]) -> bytes:
         """A grey PNG file."""
-        return self._post("/heatmap", _form(image, BaseOptions, {}))
+        return self._post("/heatmap", _form(image, PageOptions, options)).content
 
-    def _post(self, route: str, form: dict[str, Any]) -> bytes:
+    def _post(self, route: str, form: dict[str, Any], stream: bool = False) -> httpx.Response:
         for attempt in count():
             with _translated():
-                reply = self._http.post(route, **form)
+                request = self._http.build_request("POST", route, **form)
+                reply = self._http.send(request, stream=stream)
+                if reply.is_success:
+                    return reply
+                reply.read()
             if (wait := self._wait_after(reply, attempt)) is None:
                 break
             time.sleep(wait)
-        return _content(reply)
+        raise _refusal(reply)
 
     def close(self) -> None:
         self._http.close()
@@ -120,26 +165,54 @@ class AsyncClient(_Base):
     def _connect(self, **settings: Any) -> None:
         self._http = httpx.AsyncClient(**settings)
 
-    async def detect(self, image: Image, **options: Unpack[DetectOptions]) -> Result:
+    @overload
+    async def detect(
+        self, image: Image, *, format: Literal["json"] = ..., **options: Unpack[DetectOptions]
+    ) -> Result: ...
+    @overload
+    async def detect(
+        self, image: Image, *, format: FileFormat, **options: Unpack[DetectOptions]
+    ) -> bytes: ...
+    async def detect(
+        self, image: Image, *, format: str = "json", **options: Unpack[DetectOptions]
+    ) -> Result | bytes:
         """As `Client.detect`."""
-        form = await asyncio.to_thread(_form, image, Options, options)
-        return Result.model_validate_json(await self._post("/detect", form))
+        form = await asyncio.to_thread(_form, image, Options, {**options, "format": format})
+        return _detected((await self._post("/detect", form)).content, format)
+
+    async def detect_pages(
+        self, image: Image, *, on_error: OnError | None = None, **options: Unpack[DetectOptions]
+    ) -> AsyncIterator[Result]:
+        """As `Client.detect_pages`."""
+        form = await asyncio.to_thread(_form, image, Options, {**options, "format": "ndjson"})
+        stream = _Stream(on_error)
+        async with aclosing(await self._post("/detect", form, stream=True)) as reply:
+            with _translated():
+                async for part in reply.aiter_bytes():
+                    for result in stream.feed(part):
+                        yield result
+        stream.finish()
 
     async def propose(self, image: Image, **options: Unpack[ProposeOptions]) -> Proposals:
         form = await asyncio.to_thread(_form, image, ProposalOptions, options)
-        return Proposals.model_validate_json(await self._post("/proposals", form))
+        return Proposals.model_validate_json((await self._post("/proposals", form)).content)
 
-    async def heat_map(self, image: Image) -> bytes:
-        return await self._post("/heatmap", await asyncio.to_thread(_form, image, BaseOptions, {}))
+    async def heat_map(self, image: Image, **options: Unpack[PageChoice]) -> bytes:
+        form = await asyncio.to_thread(_form, image, PageOptions, options)
+        return (await self._post("/heatmap", form)).content
 
-    async def _post(self, route: str, form: dict[str, Any]) -> bytes:
+    async def _post(self, route: str, form: dict[str, Any], stream: bool = False) -> httpx.Response:
         for attempt in count():
             with _translated():
-                reply = await self._http.post(route, **form)
+                request = self._http.build_request("POST", route, **form)
+                reply = await self._http.send(request, stream=stream)
+                if reply.is_success:
+                    return reply
+                await reply.aread()
             if (wait := self._wait_after(reply, attempt)) is None:
                 break
             await asyncio.sleep(wait)
-        return _content(reply)
+        raise _refusal(reply)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -149,6 +222,42 @@ class AsyncClient(_Base):
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+class _Stream:
+    """Turns the parts of an ndjson reply into results."""
+
+    _LINE = TypeAdapter[Result | PageErrorLine | LastLine](Result | PageErrorLine | LastLine)
+
+    def __init__(self, on_error: OnError | None) -> None:
+        self._on_error, self._rest, self._done = on_error, b"", False
+
+    def feed(self, part: bytes) -> Iterator[Result]:
+        # Not httpx's lines, which also end at characters that a JSON string may hold.
+        *lines, self._rest = (self._rest + part).split(b"\n")
+        for text in lines:
+            try:
+                line = self._LINE.validate_json(text)
+            except ValidationError:
+                raise ServiceError(f"not a line of a stream of pages: {text[:200]!r}") from None
+            if isinstance(line, Result):
+                yield line
+            elif isinstance(line, LastLine):
+                self._done = True
+            elif self._on_error:
+                self._on_error(_error(line.error, line.page))
+            else:
+                raise _error(line.error, line.page)
+
+    def finish(self) -> None:
+        if not self._done:
+            raise ServiceError(_CUT_SHORT)
+
+
+def _detected(body: bytes, format: str) -> Result | bytes:
+    if format == "ndjson" and not body.rstrip().rpartition(b"\n")[2].startswith(b'{"done"'):
+        raise ServiceError(_CUT_SHORT)
+    return Result.model_validate_json(body) if format == "json" else body
 
 
 def _form(image: Image, kind: type[BaseOptions], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -172,18 +281,19 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except httpx.RequestError as error:
-        raise ServiceError(f"no reply from {error.request.url}: {error!r}") from error
+        raise ServiceError(f"no whole reply from {error.request.url}: {error!r}") from error
 
 
-def _content(reply: httpx.Response) -> bytes:
-    if reply.is_success:
-        return reply.content
+def _refusal(reply: httpx.Response) -> QuadtextError:
     try:
-        detail = ErrorReply.model_validate_json(reply.content).error
+        return _error(ErrorReply.model_validate_json(reply.content).error)
     except ValidationError:  # A proxy's own page.
         busy = reply.status_code == httpx.codes.SERVICE_UNAVAILABLE
         kind = OverloadedError if busy else ServiceError
-        raise kind(f"{reply.url} answered {reply.status_code} {reply.reason_phrase}") from None
-    error = _KINDS.get(detail.code, ServiceError)(detail.message)
-    error.request_id = detail.request_id
-    raise error
+        return kind(f"{reply.url} answered {reply.status_code} {reply.reason_phrase}")
+
+
+def _error(detail: ErrorDetail, page: int | None = None) -> QuadtextError:
+    error = errors.from_code(detail.code, detail.message)
+    error.request_id, error.page = detail.request_id, page
+    return error

@@ -8,6 +8,8 @@ class QuadtextError(Exception):
     status = 500
     request_id: str | None = None
     """Set by the client, on an error that the service replied with."""
+    page: int | None = None
+    """The number of the page at fault, from 1, if the fault lies in one page."""
 
 
 class BadImageError(QuadtextError):
@@ -15,6 +17,10 @@ class BadImageError(QuadtextError):
 
     code = "bad_image"
     status = 400
+
+
+class EncryptedPdfError(BadImageError):
+    code = "encrypted_pdf"
 
 
 class UnauthorizedError(QuadtextError):
@@ -36,6 +42,12 @@ class TooLargeError(QuadtextError):
 
 class LexiconTooLargeError(TooLargeError):
     code = "lexicon_too_large"
+
+
+class PageTooComplexError(TooLargeError):
+    """Drawing a PDF's page passed its limit of time or memory."""
+
+    code = "page_too_complex"
 
 
 class UnsupportedImageError(QuadtextError):
@@ -88,3 +100,10 @@ class DatasetError(QuadtextError):
     """A labelled set, or other training material, cannot be read."""
 
     code = "bad_dataset"
+
+
+def from_code(code: str, message: str) -> QuadtextError:
+    """The error that another process reported."""
+    kinds = {kind.code: kind for kind in globals().values() if hasattr(kind, "code")}
+    error: QuadtextError = kinds.get(code, ServiceError)(message)
+    return error

@@ -1,62 +1,108 @@
 """What a request to read asks of each page, and how the pages become its result."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quadtext.arrays import Pixels
+from quadtext.arrays import Floats, Pixels
 from quadtext.detection.canvases import Box
 from quadtext.errors import BadOptionError
 from quadtext.inputs.document import Document
+from quadtext.inputs.orientation import for_reading
+from quadtext.inputs.pages import DecodedPage, PageInfo
 from quadtext.models.manifest import ModelFolder
+from quadtext.outputs import markup
 from quadtext.outputs.page_text import PageText
+from quadtext.outputs.pdf.writer import Backdrop, backdrop, searchable_pdf, writing_bytes
 from quadtext.outputs.reply import reply
 from quadtext.pipeline import Pipeline
 from quadtext.schema import Limits, Options, Page, Result
 from quadtext.steps import Plan, Steps
 
-ReadPage = tuple[Page, PageText]
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ReadPage:
+    """`backdrop` is there only for a searchable PDF."""
+
+    page: Page
+    text: PageText
+    backdrop: Backdrop | None = None
 
 
 class ReadingTask:
     """One request to read. Making it checks the options against the model and the limits."""
 
     def __init__(self, options: Options, model: ModelFolder, limits: Limits) -> None:
-        self._options, self._pipeline = options, Pipeline(options, model, limits)
-        self._region_seen = False
+        self.options, self._pipeline = options, Pipeline(options, model, limits)
+        if not options.recognize and options.format in ("text", "pdf"):
+            raise BadOptionError(f"option 'recognize': format={options.format} needs the text")
 
     def check(self, document: Document) -> None:
-        document.check_pixels(sum(scale**2 for scale in set(self._options.scales or [1])))
-
-    def plan(self, page: Pixels) -> Plan[ReadPage]:
-        size = Page(width=page.shape[1], height=page.shape[0])
-        left, top, right, bottom = self._region(size)
-        pixels = page[top:bottom, left:right]
-        self._region_seen |= bool(pixels.size)
-        return Plan(pixels, self._steps(pixels, size, (left, top)))
-
-    def result(self, pages: Sequence[ReadPage]) -> Result:
-        if not self._region_seen:
-            size = f"{pages[0][0].width} by {pages[0][0].height}"
+        document.check_pixels(sum(scale**2 for scale in set(self.options.scales or [1])))
+        sound = [page for page in document.pages if page.pixels]
+        boxes = list(map(self._region, sound))
+        if sound and not any(left < right and top < bottom for left, top, right, bottom in boxes):
+            size = f"{sound[0].width} by {sound[0].height}"
             raise BadOptionError(
                 f"option 'region': it is empty once clipped to the image, of {size}"
             )
-        return reply(pages, characters=self._options.characters)
 
-    def _region(self, size: Page) -> Box:
-        box = self._options.region or (0, 0, size.width, size.height)
-        left, top, right, bottom = np.clip(box, 0, [size.width, size.height] * 2)
+    def plan(self, page: DecodedPage | Pixels) -> Plan[ReadPage]:
+        if not isinstance(page, DecodedPage):
+            page = Document(page).decode(0)
+        ground = backdrop(page) if self.options.format == "pdf" else None
+        blank = ReadPage(page.info.page, PageText(), ground)
+        left, top, right, bottom = self._region(page.info)
+        pixels, back = page.pixels[top:bottom, left:right], np.eye(2, 3, dtype=np.float32)
+        if pixels.size:
+            pixels, back = for_reading(pixels, page.info)
+        back[:, 2] += left, top
+        return Plan(pixels, self._steps(pixels, back, blank))
+
+    def result(self, pages: Iterable[ReadPage]) -> Result:
+        return reply(((each.page, each.text) for each in pages), characters=self.options.characters)
+
+    def write(self, pages: Iterable[ReadPage], document: Document) -> Iterator[bytes]:
+        """The file of the chosen format, in parts. Only JSON and PDF wait for the last page.
+
+        A stream, which has lines for the pages that fail, is written with `outputs.ndjson`.
+        """
+        results = (self.result([page]) for page in pages)
+        match self.options.format:
+            case "json":
+                yield self.result(pages).model_dump_json().encode()
+            case "text":
+                yield from (f"{result.text}\n".encode() for result in results if result.text)
+            case "hocr":
+                yield from markup.hocr(results)
+            case "alto":
+                yield from markup.alto(results)
+            case "pdf":
+                laid = ((self.result([page]), page.backdrop) for page in pages if page.backdrop)
+                yield searchable_pdf(laid, document)
+            case other:
+                raise ValueError(f"{other} is written a line at a time")
+
+    def write_bytes(self, document: Document) -> int:
+        """The memory that the format takes beyond the words themselves."""
+        return writing_bytes(document) if self.options.format == "pdf" else 0
+
+    def _region(self, page: PageInfo) -> Box:
+        box = self.options.region or (0, 0, page.width, page.height)
+        left, top, right, bottom = np.clip(box, 0, [page.width, page.height] * 2)
         return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
 
-    def _steps(self, pixels: Pixels, size: Page, origin: tuple[int, int]) -> Steps[ReadPage]:
+    def _steps(self, pixels: Pixels, back: Floats, blank: ReadPage) -> Steps[ReadPage]:
+        """`back` is the (2, 3) matrix from these pixels to the page's."""
         if not pixels.size:
-            return size, PageText()
+            return blank
         text = yield from self._pipeline.read(pixels)
-        limit, shift = np.array([size.width, size.height], np.float32), np.array(origin, np.float32)
+        limit = np.array([blank.page.width, blank.page.height], np.float32)
+        linear, shift = back[:, :2].T, back[:, 2]
         words, unread = (
-            [replace(word, quad=(word.quad + shift).clip(0, limit)) for word in each]
+            [replace(word, quad=(word.quad @ linear + shift).clip(0, limit)) for word in each]
             for each in (text.words, text.unread)
         )
-        return size, replace(text, words=words, unread=unread)
+        return replace(blank, text=replace(text, words=words, unread=unread))

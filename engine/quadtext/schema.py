@@ -1,5 +1,6 @@
 """Options and replies, shared by the library, the service and the client."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -21,6 +22,25 @@ Quad = Annotated[
 ]
 Score = Annotated[float, Field(ge=0, le=1)]
 
+FileFormat = Literal["text", "hocr", "alto", "pdf", "ndjson"]
+Format = Literal["json", FileFormat]
+MEDIA_TYPES: dict[Format, str] = {
+    "json": "application/json",
+    "text": "text/plain; charset=utf-8",
+    "hocr": "application/xhtml+xml",
+    "alto": "application/xml",
+    "pdf": "application/pdf",
+    "ndjson": "application/x-ndjson",
+}
+SUFFIXES: dict[Format, str] = {
+    "json": ".json",
+    "text": ".txt",
+    "hocr": ".hocr",
+    "alto": ".xml",
+    "pdf": ".pdf",
+    "ndjson": ".ndjson",
+}
+
 
 def _split_at_commas(value: object) -> object:
     return value.split(",") if isinstance(value, str) else value
@@ -37,6 +57,43 @@ def _has_area(box: tuple[float, float, float, float]) -> tuple[float, float, flo
     return box
 
 
+def _joined_by_commas(value: object) -> object:
+    if isinstance(value, list | tuple | range):
+        return ",".join(map(str, value))
+    return str(value) if isinstance(value, int) else value
+
+
+def _page_ranges(text: str) -> list[tuple[int, int | None]]:
+    """The first and last page of each range; None stands for the last page of the file."""
+    ranges = []
+    for part in text.split(","):
+        match = re.fullmatch(r"([0-9]{1,9}) *(?:[-\u2013] *([0-9]{0,9}))?", part.strip())
+        if not match:
+            raise ValueError("give page numbers and ranges, such as 1-3,7")
+        first, last = int(match[1]), None if match[2] == "" else int(match[2] or match[1])
+        if first < 1:
+            raise ValueError("pages are counted from 1")
+        if last is not None and last < first:
+            raise ValueError(f"the range {first}-{last} runs backwards")
+        ranges.append((first, last))
+    return ranges
+
+
+def _valid_pages(text: str) -> str:
+    _page_ranges(text)
+    return text
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+Pages = Annotated[
+    str,
+    Field(max_length=10_000),
+    AfterValidator(_valid_pages),
+    BeforeValidator(_joined_by_commas),
+]
 Scales = Annotated[
     list[Annotated[float, Field(ge=0.1, le=4)]],
     Field(min_length=1, max_length=5),
@@ -79,7 +136,33 @@ def parse_options(kind: type[OptionsT], values: dict[str, Any]) -> OptionsT:
         raise BadOptionError("; ".join(faults)) from None
 
 
-class Options(BaseOptions):
+class PageOptions(BaseOptions):
+    """Which pages of a file are used, and how they are drawn."""
+
+    pages: Pages | None = Field(
+        None, description="The pages to read, counted from 1, such as 1-3,7. All by default."
+    )
+    dpi: float | None = Field(
+        None,
+        ge=10,
+        le=1200,
+        description="The resolution at which a PDF is drawn, such as 300. Automatic by default.",
+    )
+
+    def page_numbers(self, count: int) -> list[int]:
+        """The chosen pages of a file with `count` pages, once each and in order."""
+        numbers: list[int] = []
+        for first, last in sorted(_page_ranges(self.pages or "1-"), key=lambda pair: pair[0]):
+            if first > count:
+                raise BadOptionError(
+                    f"option 'pages': there is no page {first}, as the file has only {count}"
+                )
+            start = max(first, numbers[-1] + 1) if numbers else first
+            numbers += range(start, min(last or count, count) + 1)
+        return numbers
+
+
+class Options(PageOptions):
     """The options of one reading."""
 
     min_score: Score | None = Field(
@@ -109,9 +192,12 @@ class Options(BaseOptions):
         "textboxes",
         description="`proposals` reads FAST's text proposals instead, and `both` as well.",
     )
+    format: Format = Field(
+        "json", description="The reply's format. `pdf` is searchable, and `ndjson` streams pages."
+    )
 
 
-class ProposalOptions(BaseOptions):
+class ProposalOptions(PageOptions):
     """The options of one search for proposals."""
 
     strategy: Literal["early_pruning", "late_suppression", "mean_probability", "baseline"] = Field(
@@ -130,6 +216,11 @@ class ProposalOptions(BaseOptions):
 class Page(BaseModel):
     width: int
     height: int
+    dpi: float | None = Field(None, description="Pixels an inch, where the file tells.")
+    dpi_y: float | None = Field(
+        None, exclude_if=_is_none, description="Pixels an inch downwards, if that differs."
+    )
+    number: int = Field(1, description="The page's number in its file, from 1.")
 
 
 class Character(BaseModel):
@@ -146,10 +237,19 @@ class Word(BaseModel):
     angle: float = Field(description="The reading direction, in degrees anticlockwise.")
     line: int = Field(description="An index into `lines`.")
     page: int = Field(description="An index into `pages`.")
-    characters: list[Character] | None = Field(None, exclude_if=lambda value: value is None)
+    characters: list[Character] | None = Field(None, exclude_if=_is_none)
 
 
 class Line(BaseModel):
+    quad: Quad
+    text: str | None
+    block: int = Field(0, description="An index into `blocks`.")
+    page: int
+
+
+class Block(BaseModel):
+    """A paragraph or a table."""
+
     quad: Quad
     text: str | None
     page: int
@@ -167,8 +267,9 @@ class Result(BaseModel):
     pages: list[Page]
     words: list[Word]
     lines: list[Line]
+    blocks: list[Block] = []
     unread: list[Unread] = Field([], description="Places that surely hold text that was not read.")
-    text: str = Field(description="The lines, joined by newlines.")
+    text: str = Field(description="A line for each row, with tabs between its cells.")
 
 
 class Proposal(BaseModel):
@@ -195,10 +296,27 @@ class ErrorReply(BaseModel):
     error: ErrorDetail
 
 
+class PageErrorLine(ErrorReply):
+    """Stands for a page that failed, in a stream."""
+
+    page: int = Field(description="The page's number in its file, from 1.")
+
+
+class LastLine(BaseModel):
+    """Ends a stream."""
+
+    done: Literal[True]
+    pages: int = Field(description="The number of lines before this one.")
+
+
 class Limits(BaseModel, frozen=True):
     """What one request may hold."""
 
     max_bytes: int = Field(64_000_000, gt=0)
     max_pixels: int = Field(250_000_000, gt=0)
     max_pages: int = Field(100, gt=0)
+    max_streamed_pixels: int = Field(12_000_000_000, gt=0)
+    max_streamed_pages: int = Field(1000, gt=0)
+    max_decode_bytes: int = Field(2_200_000_000, gt=0)
+    pdf_page_seconds: float = Field(15, gt=0)
     max_lexicon_words: int = Field(200_000, gt=0)

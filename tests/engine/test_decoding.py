@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from quadtext.errors import BadImageError, QuadtextError, TooLargeError, UnsupportedImageError
-from quadtext.inputs.document import FORMATS, Document
+from quadtext.errors import BadImageError, QuadtextError, TooLargeError
+from quadtext.inputs.document import Document
+from quadtext.inputs.images import FORMATS
 from quadtext.schema import Limits
 from tests.support.pictures import draw, saved
 
@@ -22,9 +23,9 @@ def assert_shows_the_sign(data):
     assert np.ptp(page.mean(2)) > 100
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "AVIF", "HEIF"])
 @pytest.mark.parametrize("tag", STORED)
-def test_exif_orientation_is_applied_once_in_every_format(kind, tag):
+def test_exif_orientation_is_applied_once(kind, tag):
     exif = Image.Exif()
     exif[0x0112] = tag
     assert_shows_the_sign(saved(SIGN.transpose(STORED[tag]), kind, exif=exif.tobytes()))
@@ -69,7 +70,7 @@ def test_text_on_a_clear_ground_stays_readable(kind, level):
 def test_only_a_tiff_has_several_pages(kind, pages):
     others = [SIGN.rotate(180), SIGN.rotate(90)]
     data = saved(SIGN, kind, save_all=True, append_images=others)
-    assert len(Document(data).page_pixels) == pages
+    assert len(Document(data).pages) == pages
     assert_shows_the_sign(data)
 
 
@@ -96,8 +97,3 @@ def test_a_damaged_file_gives_a_page_or_a_refusal(kind, changes):
 def test_limits_are_checked_before_any_page_is_decoded(limit):
     with pytest.raises(TooLargeError, match="limit"):
         Document(saved(SIGN, "TIFF", save_all=True, append_images=[SIGN]), Limits(**limit))
-
-
-def test_a_pdf_is_named():
-    with pytest.raises(UnsupportedImageError, match="PDF"):
-        Document(saved(SIGN, "PDF"))

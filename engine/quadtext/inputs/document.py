@@ -1,144 +1,175 @@
-"""From an upload's bytes to upright RGB pages, as a browser would show them."""
+"""From a file's bytes to its chosen pages, within the limits."""
 
-import io
-import struct
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
 from pathlib import Path
-
-import cv2
-import pillow_heif
-import simplejpeg
-from PIL import ExifTags, Image, UnidentifiedImageError
+from typing import Self, TypeVar
 
 from quadtext.arrays import Pixels
 from quadtext.errors import (
     BadImageError,
     DatasetError,
+    PageTooComplexError,
     QuadtextError,
     TooLargeError,
-    UnsupportedImageError,
 )
-from quadtext.inputs.colours import to_rgb
-from quadtext.schema import Limits
+from quadtext.inputs.images import ImageArray, ImageFile, image_format
+from quadtext.inputs.pages import DecodedPage, PageInfo, PageSource
+from quadtext.inputs.pdf import PdfFile, is_pdf
+from quadtext.schema import Limits, PageOptions
 
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "HEIF")
-# For each EXIF orientation: whether to swap the axes, and then OpenCV's code for the flip.
-_ORIENTATIONS = {
-    2: (False, 1), 3: (False, -1), 4: (False, 0),
-    5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0),
-}  # fmt: skip
-_REDUCED_COPY = 1
-
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-Image.init()
+T = TypeVar("T")
+# Looking at all the pages of a file may take as long as drawing this many.
+_SURVEY_PAGES = 4
+_STREAM = "; stream it, with format=ndjson or a page at a time, or choose some with `pages`"
+_CHOOSE = "; choose some with `pages`"
 
 
 class Document:
-    """An image whose headers have been read and checked. No pixels are decoded until asked for."""
+    """A file whose pages have been measured and checked. None is decoded until it is asked for.
 
-    def __init__(self, data: bytes, limits: Limits | None = None) -> None:
-        self.data, self._limits = data, limits or Limits()
-        if not data:
-            raise BadImageError("the image is empty")
-        if len(data) > self._limits.max_bytes:
-            raise TooLargeError(f"the image is over the limit of {self._limits.max_bytes:,} bytes")
-        # Pillow has a limit of its own, which would refuse images that are within ours.
-        if Image.MAX_IMAGE_PIXELS:
-            Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, self._limits.max_pixels)
-        self._frames: list[int] = []
-        self.page_pixels: list[int] = []
-        with self._opened() as image:
-            for frame in _page_frames(image):
-                self._frames.append(frame)
-                self.page_pixels.append(image.width * image.height)
-                if len(self._frames) > self._limits.max_pages:
-                    raise TooLargeError(
-                        f"the image is over the limit of {self._limits.max_pages} pages"
-                    )
-                self.check_pixels(1)
+    `pages` describes the chosen pages, and the methods take an index into it. A `streamed` document
+    has the wider limits, and a faulty page of it fails only when it is decoded.
+    """
+
+    def __init__(
+        self,
+        data: bytes | Pixels,
+        limits: Limits | None = None,
+        options: PageOptions | None = None,
+        *,
+        streamed: bool = False,
+    ) -> None:
+        self.limits, self._streamed = limits or Limits(), streamed
+        options = options or PageOptions()
+        self.source = _source(data, self.limits, options.dpi)
+        self.size = len(data) if isinstance(data, bytes) else data.nbytes
+        self.pages: list[PageInfo] = []
+        self._faults: dict[int, QuadtextError] = {}
+        try:
+            self._survey(options.page_numbers(self.source.count))
+            self.check_pixels(1)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def page_count(self) -> int:
+        """Of the whole file."""
+        return self.source.count
+
+    @property
+    def page_pixels(self) -> list[int]:
+        return [page.pixels for page in self.pages]
+
+    def _survey(self, numbers: list[int]) -> None:
+        limits = self.limits
+        most = limits.max_streamed_pages if self._streamed else limits.max_pages
+        if len(numbers) > most:
+            advice = _STREAM if len(numbers) <= limits.max_streamed_pages else _CHOOSE
+            raise TooLargeError(
+                f"there are {len(numbers):,} pages, over the limit of {most:,}{advice}"
+            )
+        seconds, began = _SURVEY_PAGES * limits.pdf_page_seconds, time.monotonic()
+        for number in numbers:
+            if self.pages and time.monotonic() - began > seconds:
+                raise PageTooComplexError(
+                    f"the pages take over the limit of {seconds:g} s to open{_CHOOSE}"
+                )
+            try:
+                self.pages.append(self._on_page(number, self._describe, number))
+            except QuadtextError as error:
+                if not self._streamed or self.source.count == 1:
+                    raise
+                self._faults[number] = error
+                self.pages.append(PageInfo(number, 0, 0))
+
+    def _describe(self, number: int) -> PageInfo:
+        page, limits = self.source.describe(number), self.limits
+        if isinstance(self.source, ImageArray):
+            return page
+        if page.pixels > limits.max_pixels:
+            raise TooLargeError(_over("the image has", page.pixels, limits.max_pixels))
+        if page.peak_bytes > limits.max_decode_bytes:
+            raise TooLargeError(
+                f"the image takes {page.peak_bytes / 1e6:,.0f} MB of memory to decode, over the "
+                f"limit of {limits.max_decode_bytes / 1e6:,.0f}; send it smaller, or as a JPEG"
+            )
+        return page
 
     def check_pixels(self, times: float) -> None:
-        """Refuse the image if going over it so many times would pass the pixel limit."""
-        pixels, limit = sum(self.page_pixels) * times, self._limits.max_pixels
-        if pixels > limit:
-            what = "the image has" if times == 1 else "with these scales the image comes to"
-            raise TooLargeError(
-                f"{what} {pixels / 1e6:.1f} megapixels, over the limit of {limit / 1e6:g}"
-            )
-
-    def page(self, number: int) -> Pixels:
-        with self._opened() as image:
-            if image.format == "TIFF":
-                image.seek(self._frames[number])
-            pixels = self._plain_jpeg(image)
-            pixels = to_rgb(image) if pixels is None else pixels
-            # Asked only now: the TIFF and HEIF readers turn the pixels and then clear the tag.
-            swap, flip = _ORIENTATIONS.get(_orientation(image), (False, None))
-        pixels = cv2.transpose(pixels) if swap else pixels
-        return pixels if flip is None else cv2.flip(pixels, flip, pixels)
-
-    def _plain_jpeg(self, image: Image.Image) -> Pixels | None:
-        """The usual upload, in a third of Pillow's time. Pillow judges any file with a flaw."""
-        if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
-            with suppress(ValueError):
-                pixels: Pixels = simplejpeg.decode_jpeg(self.data)
-                return pixels
-        return None
-
-    @contextmanager
-    def _opened(self) -> Iterator[Image.Image]:
-        try:
-            with Image.open(io.BytesIO(self.data), formats=FORMATS) as image:
-                yield image
-        except (QuadtextError, MemoryError):
-            raise
-        except UnidentifiedImageError:
-            raise self._unidentified() from None
-        except Image.DecompressionBombError:
-            limit = self._limits.max_pixels / 1e6
-            raise TooLargeError(f"the image is over the limit of {limit:g} megapixels") from None
-        except Exception as error:  # Decoders raise errors of many kinds for a damaged file.
-            raise BadImageError(f"the image is damaged or cut short: {error}") from error
-
-    def _unidentified(self) -> QuadtextError:
-        for name in FORMATS:
-            recognises = Image.OPEN[name][1]
-            if recognises and recognises(self.data[:16]) is True:
-                return BadImageError(
-                    f"the {name} image is damaged or cut short, or its kind of samples is not known"
-                )
-        if b"%PDF-" in self.data[:1024]:
-            return UnsupportedImageError("this is a PDF: send its pages as images")
-        return UnsupportedImageError(f"not an image of a supported kind: {', '.join(FORMATS)}")
-
-
-def _page_frames(image: Image.Image) -> Iterator[int]:
-    """Move the image to each page in turn. Only a TIFF has several; thumbnails are not pages."""
-    yield image.tell()
-    frame = 0
-    while image.format == "TIFF":
-        frame += 1
-        try:
-            image.seek(frame)
-        except EOFError:
+        """Refuse the file if going over it so many times would pass a limit on pixels."""
+        if isinstance(self.source, ImageArray):
             return
-        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_COPY:
-            yield frame
-        elif frame > 10_000:
-            raise BadImageError("the TIFF image has over 10,000 thumbnails")
+        limits, sizes = self.limits, [page.pixels * times for page in self.pages]
+        scales = "" if times == 1 else "with these scales "
+        if max(sizes) > limits.max_pixels:
+            raise TooLargeError(_over(f"{scales}a page comes to", max(sizes), limits.max_pixels))
+        most = limits.max_streamed_pixels if self._streamed else limits.max_pixels
+        if sum(sizes) > most:
+            what = f"{scales}the {len(sizes):,} pages come to"
+            advice = _STREAM if sum(sizes) <= limits.max_streamed_pixels else _CHOOSE
+            raise TooLargeError(_over(what, sum(sizes), most) + advice)
+
+    def check_pages(self) -> None:
+        """Raise the fault of the first page that is known to have one."""
+        for fault in self._faults.values():
+            raise fault
+
+    def decode(self, index: int) -> DecodedPage:
+        info = self.pages[index]
+        if fault := self._faults.get(info.number):
+            raise fault
+        return DecodedPage(self._on_page(info.number, self.source.decode, info), info, self.source)
+
+    def page(self, index: int) -> Pixels:
+        return self.decode(index).pixels
+
+    def _on_page(self, number: int, work: Callable[..., T], argument: object) -> T:
+        try:
+            return work(argument)
+        except QuadtextError as error:
+            # A new error, raised outside this block: the first one's traceback holds the pixels,
+            # and would keep them for as long as any reference cycle holds the error.
+            fault = type(error)(f"page {number}: " * (self.source.count > 1) + str(error))
+        fault.page = number
+        raise fault
+
+    def close(self) -> None:
+        """Stop any drawing of a PDF's pages. Any thread may call it."""
+        self.source.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
-def _orientation(image: Image.Image) -> int:
-    """Browsers show an image with damaged EXIF data as it is stored."""
-    with suppress(SyntaxError, ValueError, TypeError, OSError, struct.error):
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return 1
+def _source(data: bytes | Pixels, limits: Limits, dpi: float | None) -> PageSource:
+    if not isinstance(data, bytes):
+        return ImageArray(data)
+    if not data:
+        raise BadImageError("the image is empty")
+    check_size(len(data), limits)
+    if is_pdf(data) and not image_format(data):
+        return PdfFile(data, limits, dpi)
+    return ImageFile(data, limits)
+
+
+def check_size(size: int, limits: Limits) -> None:
+    if size > limits.max_bytes:
+        raise TooLargeError(f"the file has {size:,} bytes, over the limit of {limits.max_bytes:,}")
+
+
+def _over(what: str, pixels: float, limit: int) -> str:
+    return f"{what} {pixels / 1e6:,.1f} megapixels, over the limit of {limit / 1e6:,g}"
 
 
 def load_first_page(path: Path) -> Pixels:
     """An image of a labelled set."""
     try:
-        return Document(path.read_bytes()).page(0)
+        with Document(path.read_bytes(), options=PageOptions(pages="1")) as document:
+            return document.page(0)
     except (QuadtextError, OSError) as error:
         raise DatasetError(f"{path}: {error}") from error

@@ -1,7 +1,7 @@
 """The JSON reply."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,25 +13,38 @@ from quadtext.recognition.words import FoundWord
 from quadtext.schema import Page, Result
 
 
-def reply(pages: Sequence[tuple[Page, PageText]], *, characters: bool) -> Result:
-    words: list[dict[str, Any]] = []
-    lines: list[dict[str, Any]] = []
-    unread: list[dict[str, Any]] = []
-    for number, (_, page) in enumerate(pages):
-        for indices in (line for block in page.blocks for row in block for line in row):
-            line = [page.words[index] for index in indices]
-            words += [_word(word, len(lines), number, characters) for word in line]
-            quad = line_quad(np.stack([word.quad for word in line]))
-            text = " ".join(word.text for word in line if word.text) or None
-            lines.append({"quad": _rounded(quad), "text": text, "page": number})
+def reply(pages: Iterable[tuple[Page, PageText]], *, characters: bool) -> Result:
+    names = "pages", "words", "lines", "blocks", "unread"
+    fields: dict[str, list[Any]] = {name: [] for name in names}
+    sizes, words, lines, blocks, unread = fields.values()
+    for index, (size, page) in enumerate(pages):
+        sizes.append(size)
+        for block in page.blocks:
+            rows, members = [], []
+            for row in block:
+                for indices in row:
+                    line = [page.words[each] for each in indices]
+                    members += line
+                    words += [_word(word, len(lines), index, characters) for word in line]
+                    text = _joined(" ", (word.text for word in line))
+                    lines.append(_group(line, text, index) | {"block": len(blocks)})
+                rows.append(_joined("\t", (cell["text"] for cell in lines[-len(row) :])))
+            blocks.append(_group(members, _joined("\n", rows), index))
         unread += [
-            {"quad": _rounded(place.quad), "score": round(place.detection, 4), "page": number}
+            {"quad": _rounded(place.quad), "score": round(place.detection, 4), "page": index}
             for place in page.unread
         ]
-    text = "\n".join(line["text"] for line in lines if line["text"])
-    sizes = [size for size, _ in pages]
-    fields = {"pages": sizes, "words": words, "lines": lines, "unread": unread, "text": text}
-    return Result.model_validate(fields)
+    text = _joined("\n", (block["text"] for block in blocks))
+    return Result.model_validate({**fields, "text": text or ""})
+
+
+def _joined(separator: str, texts: Iterable[str | None]) -> str | None:
+    return separator.join(filter(None, texts)) or None
+
+
+def _group(words: Sequence[FoundWord], text: str | None, page: int) -> dict[str, object]:
+    quad = line_quad(np.stack([word.quad for word in words]))
+    return {"quad": _rounded(quad), "text": text, "page": page}
 
 
 def _word(word: FoundWord, line: int, page: int, characters: bool) -> dict[str, object]:

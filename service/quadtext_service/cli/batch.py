@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from quadtext.errors import BadImageError, QuadtextError
-from quadtext.inputs.document import FORMATS
+from quadtext.inputs.images import FORMATS
 
 
 def find_images(paths: Sequence[Path], out: Path | None = None) -> dict[Path, Path]:

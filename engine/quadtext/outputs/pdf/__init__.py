@@ -1,0 +1,1 @@
+"""Searchable PDF: the original pages, with invisible text where the words are."""
