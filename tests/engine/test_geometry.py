@@ -12,7 +12,6 @@ from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quad
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
-from quadtext.layout.order import reading_order
 from quadtext.models import offsets
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
@@ -81,20 +80,6 @@ def test_canvases_show_every_pixel_and_their_pieces_do_not_overlap(width, height
             assert not used[y:y_end, x:x_end].any()
             seen[top:bottom, left:right] = used[y:y_end, x:x_end] = True
     assert seen.all()
-
-
-@given(st.floats(-180, 180), st.permutations(range(12)))
-def test_reading_order_holds_at_any_tilt(degrees, shuffled):
-    places = [(110 * (i % 4), 40 * (i // 4)) for i in shuffled]
-    quads = np.stack([geometry.rectangle(x, y, x + 95, y + 25) for x, y in places])
-    lines = reading_order(turned_about_origin(quads, degrees))
-    assert [[shuffled[i] for i in line] for line in lines] == np.arange(12).reshape(3, 4).tolist()
-
-
-def test_columns_of_prose_are_read_one_after_the_other():
-    places = [(500 * c + 110 * w, 40 * r) for c in range(2) for r in range(4) for w in range(3)]
-    quads = np.stack([geometry.rectangle(x, y, x + 95, y + 25) for x, y in places])
-    assert reading_order(quads) == np.arange(24).reshape(8, 3).tolist()
 
 
 def test_lengthening_adds_to_the_ends_alone():

@@ -86,7 +86,7 @@ def _continued(quads: Floats, windows: Floats) -> set[tuple[int, int]]:
         return set()
     pairs = geometry.touching(quads)
     pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    word, other = pairs[near.any(1)[pairs[:, 0]]].T
+    word, other = pairs[near[pairs[:, 0]].any(1)].T
     past = _room(quads[other], windows[word]) < -_PAST_EDGE * thickness[word]
     proven = (near[word] & past).any(1) & (windows[word] != windows[other]).any(1)
     return set(zip(word[proven].tolist(), other[proven].tolist(), strict=True))

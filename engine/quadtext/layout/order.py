@@ -1,13 +1,16 @@
-"""Lines into reading order."""
+"""Words into reading order, paragraphs and tables. docs/layout.md describes the method."""
 
 from collections.abc import Sequence
-from statistics import median
 
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Floats
-from quadtext.layout.lines import PARALLEL, chains
+from quadtext.arrays import Floats, Indices
+from quadtext.layout.blocks import blocks
+from quadtext.layout.boxes import Boxes
+from quadtext.layout.cuts import regions
+from quadtext.layout.segments import neighbours, segments, skew
+from quadtext.layout.stacks import stacks
 
 Line = list[int]
 """Indices of words, from the first to be read to the last."""
@@ -16,65 +19,66 @@ Row = list[Line]
 Block = list[Row]
 """A paragraph or a table."""
 
+# Words within this angle of each other run the same way.
+_PARALLEL = np.cos(np.radians(25))
+# The direction of a word with a lower aspect ratio is too uncertain to set it apart.
+_ELONGATED = 1.5
+
 
 def arrange(quads: Floats, texts: Sequence[str | None]) -> list[Block]:
-    """The words of (N, 4, 2) quads in reading order. Each is in exactly one line."""
-    return [[[line]] for line in reading_order(quads)]
+    """The words of (N, 4, 2) quads in reading order. Each is in exactly one line.
 
-
-def reading_order(quads: Floats) -> list[list[int]]:
-    """Lines of indices into (N, 4, 2) quads, whose first edges give their reading directions."""
+    A quad's first edge gives its reading direction. The direction that most of the text has comes
+    first, and then the others, such as a credit up the margin.
+    """
     if len(quads) < 2:
-        return [[0]] * len(quads)
-    lines = chains(quads)
-    along = geometry.axes(quads)[:, 0]
-    x, y = _page_direction(along)
-    level = quads @ np.array([[x, -y], [y, x]], np.float32)
-    boxes = np.array([geometry.bounds(level[line].reshape(-1, 2)) for line in lines])
-    counts = np.array([len(line) for line in lines])
-    return [lines[index] for index in _ordered(np.arange(len(lines)), boxes, counts)]
+        return [[[[0]]]] * len(quads)
+    # Points and vectors are complex numbers here, so that a division turns them.
+    centres = quads.mean(1, dtype=float) @ (1, 1j)
+    along, down = (geometry.axes(quads.astype(float)) @ (1, 1j)).T
+    along = np.where(np.abs(along) < 1e-3, 1e-3, along)
+    heights = np.maximum(np.abs((down / along).imag * along), 1e-3)
+    result, left = [], np.arange(len(quads))
+    while len(left):
+        direction = _main_direction(along[left])
+        lengths = np.abs(along[left])
+        runs_along = (along[left] / direction).real > _PARALLEL * lengths
+        is_short = lengths < _ELONGATED * heights[left]
+        group, left = left[runs_along | is_short], left[~(runs_along | is_short)]
+        frame = centres[group] / direction, along[group] / direction, heights[group]
+        result += _arranged(group, *frame, [texts[index] for index in group.tolist()])
+    return result
 
 
-def _page_direction(along: Floats) -> tuple[float, float]:
-    """The unit vector that most of the text runs along; long words count for more."""
-    lengths = np.maximum(np.linalg.norm(along, axis=1), 1e-3)
-    units = along / lengths[:, None]
-    samples = units[:: max(len(units) // 64, 1)]
-    agree = samples @ units.T > PARALLEL
-    x, y = along[agree[(agree @ lengths).argmax()]].sum(0)
-    return (x / np.hypot(x, y), y / np.hypot(x, y)) if x or y else (1, 0)
+def _main_direction(along: Floats) -> complex:
+    """The unit vector that most of the text runs along. Long words count for more."""
+    lengths = np.abs(along)
+    units = along / lengths
+    samples = units[:: max(len(units) // 16, 1)]
+    agree = (units * samples[:, None].conj()).real > _PARALLEL
+    total = along[agree[(agree @ lengths).argmax()]].sum()
+    return complex(total / abs(total))
 
 
-def _gaps(starts: Floats, ends: Floats) -> list[tuple[float, float]]:
-    """The width and the middle of each stretch that no interval covers, widest first."""
-    order = np.argsort(starts)
-    reached, following = np.maximum.accumulate(ends[order])[:-1], starts[order][1:]
-    open_ = following > reached
-    widths, middles = (following - reached)[open_], (following + reached)[open_] / 2
-    return sorted(zip(widths.tolist(), middles.tolist(), strict=True), reverse=True)
+def _arranged(
+    indices: Indices, centres: Floats, along: Floats, heights: Floats, texts: list[str | None]
+) -> list[Block]:
+    words = _boxes(centres, along, heights)
+    following = neighbours(words)
+    if slope := skew(words, following):
+        turn = complex(1, slope) / abs(complex(1, slope))
+        words = _boxes(centres / turn, along / turn, heights)
+    spans, original = np.stack([words.left, words.right], 1).tolist(), indices.tolist()
+    return [
+        [[[original[word] for word in cell] for cell in row] for row in block]
+        for region in regions(stacks(segments(words, following), texts))
+        for block in blocks(region, spans)
+    ]
 
 
-def _ordered(lines: Floats, boxes: Floats, counts: Floats) -> list[int]:
-    """Columns of prose are read one after another; all else, such as a receipt, row by row."""
-    left, top, right, bottom = boxes[lines].T
-    for _, middle in _gaps(left, right)[:8]:
-        columns = lines[left < middle], lines[left > middle]
-        if all(len(column) >= 3 and median(counts[column]) >= 3 for column in columns):
-            return [line for column in columns for line in _ordered(column, boxes, counts)]
-    # A heading across the columns hides their gutter, until a gap wider than the rest parts them.
-    gaps = _gaps(top, bottom)
-    if len(lines) > 6 and gaps:
-        wide = sorted(middle for width, middle in gaps if width > 0.7 * gaps[0][0])
-        if len(wide) <= max(len(lines) // 8, 1):
-            bands = np.searchsorted(wide, top)
-            parts = (lines[bands == band] for band in range(len(wide) + 1))
-            return [line for part in parts for line in _ordered(part, boxes, counts)]
-    rows: list[list[int]] = []
-    for index in np.argsort(top + bottom, kind="stable").tolist():
-        first = rows[-1][0] if rows else index
-        height = min(bottom[index] - top[index], bottom[first] - top[first])
-        if rows and top[index] + bottom[index] - top[first] - bottom[first] < height:
-            rows[-1].append(index)
-        else:
-            rows.append([index])
-    return [int(lines[index]) for row in rows for index in sorted(row, key=left.__getitem__)]
+def _boxes(centres: Floats, along: Floats, heights: Floats) -> Boxes:
+    lengths = np.abs(along)
+    level = along.real > _PARALLEL * lengths
+    slopes = np.where(level, along.imag / np.maximum(along.real, 1e-6), 0)
+    half = np.where(level, along.real, lengths) / 2
+    return Boxes(centres.real - half, centres.real + half, centres.imag, heights, slopes)
