@@ -2,10 +2,13 @@
 
 import gc
 import json
+import os
 import pickle
 import signal
 import socket
 import sys
+import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +60,7 @@ def main(descriptor: int) -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     parent, file = socket.socket(fileno=descriptor), OpenFile(b"")
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
             if not (message := receive(parent)):
@@ -71,10 +75,17 @@ def main(descriptor: int) -> None:
             _answer(parent, resolve_name(name), (file, *arguments), seconds)
 
 
+def _end_with_parent(parent: int) -> None:
+    """While a page is being drawn, nothing else would notice that the parent has gone."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
+
+
 def _answer(
     parent: socket.socket, function: Any, arguments: tuple[Any, ...], seconds: float
 ) -> None:
-    # The signal's default action ends the process, even inside a library and with no parent left.
+    # The signal's default action ends the process, even inside a library.
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         value, payload = function(*arguments)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from quadtext.errors import BadOptionError
 
@@ -16,6 +16,9 @@ ModelDir = Annotated[Path | None, Option(help="A folder made by `quadtext export
 Backend = Annotated[str | None, Option(help="auto (the default), tensorrt, cuda or cpu.")]
 Threads = Annotated[int | None, Option(help="CPU threads. The default is the CPU quota.")]
 
+Paths = Annotated[list[Path], Argument(help="Images and PDFs, or folders to search for them.")]
+Pages = Annotated[str | None, Option(help="The pages to read, such as 1-3,7. All by default.")]
+Dpi = Annotated[float | None, Option(help="The resolution to draw PDFs at. Automatic by default.")]
 MinScore = Annotated[float | None, Option(help="Leave out words that score lower.")]
 Recognize = Annotated[bool, Option(help="Read the words, or only find them.")]
 LanguageModel = Annotated[bool, Option(help="Let common spellings settle doubtful letters.")]
@@ -41,4 +44,9 @@ def settings_from(**flags: Any) -> "Settings":
 
 
 def reader_from(**flags: Any) -> "Reader":
-    return settings_from(**flags).open_reader()
+    from quadtext.reader import LOCAL_MAX_BYTES
+
+    settings = settings_from(**flags)
+    if "max_bytes" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"max_bytes": LOCAL_MAX_BYTES})
+    return settings.open_reader()

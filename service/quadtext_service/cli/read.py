@@ -1,21 +1,35 @@
 """quadtext read."""
 
+import sys
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
+from quadtext.errors import BadOptionError
 from quadtext_service.cli import flags
+
+Format = Literal["text", "jsonl", "json", "ndjson", "hocr", "alto", "pdf", "icdar", "picture"]
 
 
 def read(
-    paths: Annotated[list[Path], Argument(help="Images, or folders to search for images.")],
+    paths: flags.Paths,
     output_format: Annotated[
-        Literal["text", "jsonl", "icdar", "picture"], Option("--format", help="What to write.")
+        Format, Option("--format", help="What to write. json and jsonl are the same.")
     ] = "text",
     out: Annotated[
-        Path | None, Option(help="A folder for one file an image; icdar and picture need it.")
+        Path | None,
+        Option(help="A folder for each input's files. Those that are up to date are not redone."),
     ] = None,
+    force: Annotated[bool, Option("--force", help="Redo all the files in --out.")] = False,
+    resume: Annotated[
+        Path | None, Option(help="Skip the files that this jsonl has; append to it with >>.")
+    ] = None,
+    pages: flags.Pages = None,
+    dpi: flags.Dpi = None,
+    languages: Annotated[str | None, Option(help="BCP 47 codes, such as ru,en.")] = None,
     min_score: flags.MinScore = None,
     recognize: flags.Recognize = True,
     lexicon: Annotated[Path | None, Option(help="Expected words, one a line.", exists=True)] = None,
@@ -31,11 +45,18 @@ def read(
     backend: flags.Backend = None,
     threads: flags.Threads = None,
 ) -> None:
-    """Read images without a server. A bad file is reported, and makes the exit status 1."""
+    """Read images and PDFs without a server. A bad file is reported, and the exit status is 1."""
     from quadtext.datasets.labels import read_text
-    from quadtext_service.cli import batch, writers
+    from quadtext_service.cli import batch, finding, writers
+    from quadtext_service.cli.ledger import Ledger
 
+    kind = "json" if output_format == "jsonl" else output_format
+    if resume and (out or kind != "json"):
+        raise BadOptionError("--resume is for --format jsonl without --out, which resumes anyway")
     options = flags.given(
+        pages=pages,
+        dpi=dpi,
+        languages=languages,
         min_score=min_score,
         recognize=recognize,
         lexicon=read_text(lexicon) if lexicon else None,
@@ -47,14 +68,30 @@ def read(
         characters=characters,
         detector=detector,
     )
-    files = batch.find_images(paths, out)
-    with flags.reader_from(
-        model=model, model_dir=model_dir, backend=backend, threads=threads
-    ) as reader:
-        reader.task(**options)  # A bad option is reported once, and not for each file.
-        write = writers.writer(output_format, out, files, reader)
-        workers = reader.backend.info.workers
-        failures = batch.for_each(
-            files, lambda path: write(path, reader.read(path, **options)), workers
+    with ExitStack() as stack:
+        ledger = stack.enter_context(closing(Ledger(out))) if out else None
+        files = finding.find_files(paths, out, ledger.outputs() if ledger else ())
+        if not ledger:
+            writers.check_printable(kind, len(files))
+        reader = flags.reader_from(
+            model=model, model_dir=model_dir, backend=backend, threads=threads
         )
+        converter = writers.Converter(stack.enter_context(reader), kind, options)
+        if ledger:
+            folder = writers.Folder(converter, ledger, files)
+            work, finished = (
+                folder.write,
+                set() if force else set(filter(folder.is_finished, files)),
+            )
+        else:
+            work = partial(writers.printed, converter, len(files))
+            finished = batch.recorded_files(resume) if resume else set()
+        left = [path for path in files if path not in finished]
+        if len(left) < len(files):
+            print(
+                f"{len(files) - len(left):,} of {len(files):,} files were read before",
+                file=sys.stderr,
+            )
+        records = kind == "json" and not out
+        failures = batch.for_each(left, work, reader.backend.info.workers, records=records)
     raise Exit(1 if failures else 0)
