@@ -44,6 +44,7 @@ check-gpu-build: $(VENV)/gpu-build.done
 test-gpu:
 	PYTHON=$(PYTHON) scripts/test-gpu.sh
 
+# Building the images needs root, buildah and debootstrap. GPU_IMAGE=cuda or tensorrt builds that too.
 check-deploy: $(VENV)/dev.done $(TOOLS)/done
 	DEPLOY_TOOLS=$(abspath $(TOOLS)) $(BIN)/pytest -m deploy
 

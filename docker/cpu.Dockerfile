@@ -1,13 +1,20 @@
 # Build from the repository's root: docker build -f docker/cpu.Dockerfile -t quadtext:cpu .
-FROM python:3.12-slim AS build
+# BASE is any Linux image with glibc, Python 3.11 or later as python3, and its venv module.
+ARG BASE=python:3.12-slim
+
+FROM ${BASE} AS build
 WORKDIR /opt/source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml constraints.txt README.md NOTICES.md ./
+COPY licenses licenses
 COPY engine engine
 COPY service service
-RUN python -m venv /opt/quadtext && /opt/quadtext/bin/pip install --no-cache-dir .
+RUN python3 -m venv /opt/quadtext \
+    && /opt/quadtext/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.12-slim
+FROM ${BASE}
 COPY --from=build /opt/quadtext /opt/quadtext
+COPY NOTICES.md constraints.txt /usr/share/doc/quadtext/
+COPY licenses /usr/share/doc/quadtext/licenses
 ENV PATH=/opt/quadtext/bin:$PATH QUADTEXT_HOST=0.0.0.0 QUADTEXT_PORT=8000 QUADTEXT_BACKEND=cpu
 USER 10001:10001
 EXPOSE 8000

@@ -1,22 +1,30 @@
 # Build from the repository's root: docker build -f docker/gpu.Dockerfile -t quadtext:gpu .
-FROM nvidia/cuda:13.0.2-base-ubuntu24.04 AS python
+ARG BASE=nvidia/cuda:13.0.2-base-ubuntu24.04
+# The back end to install and serve with: tensorrt or cuda.
+ARG BACKEND=tensorrt
+
+FROM ${BASE} AS python
 RUN apt-get update && apt-get install -y --no-install-recommends python3 python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
 FROM python AS build
+ARG BACKEND
 WORKDIR /opt/source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml constraints.txt README.md NOTICES.md ./
+COPY licenses licenses
 COPY engine engine
 COPY service service
-# This PyTorch is built for CUDA 13.0, whose compiler makes PTX that driver 580 takes.
 RUN python3 -m venv /opt/quadtext \
-    && /opt/quadtext/bin/pip install --no-cache-dir '.[tensorrt]' 'torch==2.11.*' 'nvidia-cuda-nvrtc==13.0.*'
+    && /opt/quadtext/bin/pip install --no-cache-dir -c constraints.txt ".[${BACKEND}]"
 
 FROM python
+ARG BACKEND
 COPY --from=build /opt/quadtext /opt/quadtext
+COPY NOTICES.md constraints.txt /usr/share/doc/quadtext/
+COPY licenses /usr/share/doc/quadtext/licenses
 RUN install -d -o 10001 -g 10001 -m 700 /var/cache/quadtext
 # The root is read-only, so the driver and PyTorch keep their caches beside the engines.
-ENV PATH=/opt/quadtext/bin:$PATH QUADTEXT_HOST=0.0.0.0 QUADTEXT_PORT=8000 QUADTEXT_BACKEND=tensorrt \
+ENV PATH=/opt/quadtext/bin:$PATH QUADTEXT_HOST=0.0.0.0 QUADTEXT_PORT=8000 QUADTEXT_BACKEND=${BACKEND} \
     HOME=/var/cache/quadtext USER=quadtext QUADTEXT_ENGINE_CACHE=/var/cache/quadtext/engines
 USER 10001:10001
 VOLUME /var/cache/quadtext
