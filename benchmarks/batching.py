@@ -20,6 +20,8 @@ from quadtext import self_check
 from quadtext.reader import Reader
 from quadtext.runtime.choice import make_ready
 from quadtext.runtime.cpu.cores import usable_cores
+from quadtext_service import costs
+from quadtext_service.batcher import Usage
 from quadtext_service.processing import Processor
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics
@@ -31,10 +33,15 @@ async def load(
     """How long each image took."""
     waiting, taken, end = cycle(images), [], time.perf_counter() + seconds
 
+    async def read(image: bytes) -> None:
+        task, document = processor.reader.task(), processor.reader.open(image)
+        memory = document.pages[0].peak_bytes, costs.reading(document.pages[0])
+        page = await processor.run_page(lambda: task.plan(document.decode(0)), Usage(), *memory)
+        task.result([page])
+
     async def client() -> None:
         while (began := time.perf_counter()) < end:
-            task, document = processor.reader.task(), processor.reader.open(next(waiting))
-            task.result(await processor.run_pages(document, task.plan))
+            await read(next(waiting))
             taken.append(time.perf_counter() - began)
 
     await asyncio.gather(*(client() for _ in range(clients)))

@@ -19,7 +19,13 @@ groups:
         labels: {severity: warning}
         annotations: {summary: Requests are being refused. Add replicas.}
       - alert: QuadtextQueueSlow
-        expr: histogram_quantile(0.95, sum by (le) (rate(quadtext_queue_wait_seconds_bucket[5m]))) > 1
+        expr: >-
+          sum(rate(quadtext_waiting_seconds_total[5m]))
+          / sum(rate(quadtext_stage_seconds_count{stage="decode"}[5m])) > 2
         for: 10m
         labels: {severity: warning}
-        annotations: {summary: One page in twenty waits over a second for a batch.}
+        annotations: {summary: The mean page waits over two seconds. Add replicas.}
+      - alert: QuadtextBackendFailed
+        expr: max by (backend) (quadtext_backend_failed) > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.backend }} failed to start, and a slower back end serves. See /info."}

@@ -4,7 +4,7 @@ global:
 rule_files: [alerts.yml]
 scrape_configs:
   - job_name: quadtext
-    # If the service has API keys, add:  authorization: {credentials_file: /etc/prometheus/key}
+    # The service's metrics port, which asks for no API key.
     # Names are looked up each time, so a service that is not started is not a target.
     dns_sd_configs:
-      - {names: [quadtext, quadtext-gpu], type: A, port: 8000}
+      - {names: [quadtext, quadtext-gpu], type: A, port: 9464}

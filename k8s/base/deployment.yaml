@@ -7,7 +7,7 @@ spec:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   template:
     metadata:
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8000"}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9464"}
     spec:
       automountServiceAccountToken: false
       # Service links would set QUADTEXT_PORT to the URL of the service of the same name.
@@ -29,7 +29,9 @@ spec:
       containers:
         - name: quadtext
           image: quadtext
-          ports: [{name: http, containerPort: 8000}]
+          ports: [{name: http, containerPort: 8000}, {name: metrics, containerPort: 9464}]
+          # Metrics need no API key on this port, which the Service leaves out.
+          env: [{name: QUADTEXT_METRICS_PORT, value: "9464"}]
           envFrom:
             - configMapRef: {name: quadtext, optional: true}
             - secretRef: {name: quadtext, optional: true}

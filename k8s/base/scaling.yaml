@@ -22,4 +22,5 @@ spec:
         metric: {name: quadtext_queue_pressure}
         target: {type: AverageValue, averageValue: "2"}
   behavior:
+    scaleUp: {stabilizationWindowSeconds: 30}
     scaleDown: {stabilizationWindowSeconds: 300}

@@ -1,6 +1,7 @@
 """Admission: which uploads are let in, before their bodies are read, and for how long."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,9 +20,9 @@ from quadtext_service.telemetry import Metrics
 _ENVELOPE_BYTES = 100_000
 # An upload that trickles is as good as stalled: each so many bytes earn one more second.
 _SLOWEST_BYTES_A_SECOND = 8_000
-# Uploads of up to this share of the budget may overdraw it by the reserve, so that a few large ones
-# do not shut out photos.
-_SMALL_UPLOAD, _RESERVE = 1 / 32, 1 / 4
+# In shares of the upload budget. A small upload may overdraw it, so that a few large ones do not
+# shut out photos. Results may overdraw it further, so that new uploads are refused before they are.
+_SMALL_UPLOAD, _SMALL_OVERDRAFT, _RESULTS_OVERDRAFT = 1 / 32, 1 / 4, 1 / 2
 # The server takes a piece only once the client has read most of the last.
 _PIECE_BYTES = 65_536
 
@@ -39,13 +40,9 @@ class Gate:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.settings, self._metrics = settings, metrics
         self.draining = False
-        self._held: dict[InFlightRequest, int] = {}
+        self.held: dict[InFlightRequest, int] = {}
         self._bytes = 0
         metrics.capacity.set(settings.max_requests)
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._held)
 
     def dropped(self, reason: str, error: QuadtextError) -> QuadtextError:
         self._metrics.drops.labels(reason).inc()
@@ -54,33 +51,30 @@ class Gate:
     def enter(self, request: "InFlightRequest") -> None:
         if self.draining:
             raise self.dropped("draining", OverloadedError("the service is shutting down"))
-        if len(self._held) >= self.settings.max_requests:
+        if len(self.held) >= self.settings.max_requests:
             message = f"the queue is full, at {self.settings.max_requests} requests"
             raise self.dropped("queue_full", OverloadedError(message))
-        self._held[request] = 0
+        self.held[request] = 0
         self._metrics.admitted.inc()
 
-    def count(self, request: "InFlightRequest", size: int) -> None:
-        """Note that the request now holds `size` bytes."""
-        self._bytes += size - self._held[request]
-        self._held[request] = size
+    def add(self, request: "InFlightRequest", size: int) -> None:
+        self._bytes += size
+        self.held[request] += size
 
-    def allow(self, request: "InFlightRequest", size: int) -> None:
-        """As `count`, but refuse the request if it grows past the budget and is not alone."""
-        grows, budget = size > self._held[request], self.settings.upload_budget_bytes
-        self.count(request, size)
-        most = budget * (1 + _RESERVE) if size <= budget * _SMALL_UPLOAD else budget
-        if grows and self._bytes > max(most, size):
-            self.count(request, 0)
+    def allow(self, request: "InFlightRequest", size: int, overdraft: float) -> None:
+        """Let the request hold `size` bytes, unless it grows past the budget and is not alone."""
+        growth, budget = size - self.held[request], self.settings.upload_budget_bytes
+        if growth > 0 and self._bytes + growth > max(budget * (1 + overdraft), size):
             message = f"requests under way hold over {budget:,} bytes"
             raise self.dropped("upload_budget", OverloadedError(message))
+        self.add(request, growth)
 
     def leave(self, request: "InFlightRequest") -> None:
-        self._bytes -= self._held.pop(request)
+        self._bytes -= self.held.pop(request)
         self._metrics.admitted.dec()
 
     def abort_all(self) -> None:
-        for request in self._held:
+        for request in self.held:
             request.abort("draining", OverloadedError("the service is shutting down"))
 
 
@@ -97,6 +91,8 @@ class InFlightRequest:
         self._watcher: asyncio.Task[None] | None = None
         self._ending: tuple[str, QuadtextError] | None = None
         self._answered = False
+        self.cleanup = AsyncExitStack()
+        """Closed once the reply has been sent or given up."""
         self.advice = ""
         """What the error adds if the deadline passes."""
         growth = 1.37 if "json" in headers.get("content-type", "") else 1  # base64, in lines
@@ -107,7 +103,7 @@ class InFlightRequest:
         self.gate.enter(self)
         scope["state"]["admitted"] = self
         try:
-            async with self._clock:
+            async with self.cleanup, self._clock:
                 await app(scope, self._receive_body, self._reply)
         except TimeoutError:
             passed = f"the deadline of {self.gate.settings.deadline_seconds:g} s has passed"
@@ -118,6 +114,15 @@ class InFlightRequest:
             self._ending = None
             if self._watcher:
                 self._watcher.cancel()
+
+    def hold(self, size: int) -> None:
+        """Charge the upload at the size that it has now, or refuse it."""
+        small = size <= self.gate.settings.upload_budget_bytes * _SMALL_UPLOAD
+        self.gate.allow(self, size, _SMALL_OVERDRAFT * small)
+
+    def keep(self, size: int) -> None:
+        """Charge a page's result too, or refuse the request."""
+        self.gate.allow(self, self.gate.held[self] + size, _RESULTS_OVERDRAFT)
 
     def abort(self, reason: str, error: QuadtextError) -> None:
         if not self._answered and not self._clock.expired():
@@ -143,7 +148,7 @@ class InFlightRequest:
         # Bytes count as they arrive; a length that is only declared takes no memory.
         self._received += len(message.get("body", b""))
         self._check_size(self._received)
-        self.gate.allow(self, self._received)
+        self.hold(self._received)
         if not message.get("more_body"):
             self._watcher = asyncio.create_task(self._watch())
         return message
@@ -158,11 +163,13 @@ class InFlightRequest:
         if message["type"] == "http.response.start" and not (self._ending or self._clock.expired()):
             self._clock.reschedule(None)
         body = message.get("body", b"")
+        self.gate.add(self, len(body))
         starts = range(0, len(body), _PIECE_BYTES)
         for start in starts[:-1]:
             piece = body[start : start + _PIECE_BYTES]
             await self._send({**message, "body": piece, "more_body": True})
         await self._send({**message, "body": body[starts[-1] :]} if body else message)
+        self.gate.add(self, -len(body))
         self._answered = message["type"] == "http.response.body" and not message.get("more_body")
 
 

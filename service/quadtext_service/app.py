@@ -1,5 +1,6 @@
 """The application: its parts, wired together and warmed up."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NoReturn
@@ -12,6 +13,7 @@ from starlette.middleware.cors import CORSMiddleware
 import quadtext
 from quadtext import self_check
 from quadtext.reader import Reader
+from quadtext.runtime.choice import make_ready
 from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
 from quadtext_service.middleware import RequestMiddleware
@@ -27,17 +29,21 @@ def create_app(settings: Settings | None = None, reader: Reader | None = None) -
     settings = settings or Settings()
     if reader is None:
         reader = settings.open_reader()
-        self_check.check(reader)
+        make_ready(reader, self_check.check, auto=settings.backend == "auto")
     metrics = Metrics()
     info = reader.backend.info
     labels = {"backend": info.name, "device": info.device, "precision": info.precision}
     metrics.info.labels(version=quadtext.__version__, **labels).set(1)
+    for name in ("tensorrt", "cuda"):
+        metrics.backend_failed.labels(name).set(name in info.failed)
     log.info("models loaded", workers=info.workers, reason=info.reason, **labels)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.processor = Processor(reader, settings, metrics)
+        reporting = asyncio.create_task(app.state.processor.report_waiting())
         yield
+        reporting.cancel()
         app.state.processor.close()
 
     app: FastAPI = FastAPIOffline(

@@ -1,9 +1,13 @@
-"""The dynamic micro-batcher: a queue and worker threads. It knows neither HTTP nor models."""
+"""The dynamic micro-batcher: a queue and worker threads. It knows neither HTTP nor models.
+
+Items of short requests go first and share no batch with those of long ones. A spare worker takes
+them while long requests keep the others busy, since a batch under way cannot be interrupted.
+"""
 
 import asyncio
+import bisect
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -13,6 +17,10 @@ from typing import Generic, TypeVar
 from quadtext.errors import DeviceLostError, OverloadedError
 
 T = TypeVar("T")
+LONG_SECONDS = 0.5
+"""The workers' time from which a request is long."""
+# Later items pass an item for at most this long, so that no request starves.
+_MOST_HANDICAP_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +34,40 @@ class Policy:
 
 
 @dataclass(slots=True, eq=False)
+class Usage:
+    """The workers' time that one request has had, and the least that it is expected to need."""
+
+    expected: float = 0.0
+    had: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return max(self.expected, self.had)
+
+    @property
+    def long(self) -> bool:
+        return self.seconds >= LONG_SECONDS
+
+
+@dataclass(slots=True, eq=False)
 class _Entry(Generic[T]):
     item: T
     cost: int
-    arrived: float = field(default_factory=time.monotonic)
+    usage: Usage
+    long: bool
+    arrived: float
+    rank: float
     future: Future[None] = field(default_factory=Future)
+
+
+async def outcome(future: Future[T]) -> T:
+    """Await a thread's work. Cancelling drops it if it has not begun, and else waits for it."""
+    try:
+        return await asyncio.wrap_future(future)
+    except asyncio.CancelledError:
+        if not future.cancel():
+            await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
+        raise
 
 
 class Batcher(Generic[T]):
@@ -47,14 +84,16 @@ class Batcher(Generic[T]):
     ) -> None:
         """`on_batch` is told how many seconds each item of a batch waited."""
         self._work, self._policy, self._on_batch = work, policy, on_batch
-        self._queue: deque[_Entry[T]] = deque()
+        self._queue: list[_Entry[T]] = []
         self._changed = threading.Condition()
-        self._announced = self._idle = 0
+        # For each busy worker, the time from which its batch counts as long.
+        self._busy: dict[int, float] = {}
+        self._announced = 0
         self._closed = False
         self.fault: DeviceLostError | None = None
         self._threads = [
-            threading.Thread(target=self._serve, name=f"batcher-{number}", daemon=True)
-            for number in range(policy.workers)
+            threading.Thread(target=self._serve, args=[n], name=f"batcher-{n}", daemon=True)
+            for n in range(policy.workers + 1)
         ]
         for thread in self._threads:
             thread.start()
@@ -66,16 +105,18 @@ class Batcher(Generic[T]):
     def healthy(self) -> bool:
         return self.fault is None and all(thread.is_alive() for thread in self._threads)
 
-    async def submit(self, item: T, cost: int) -> None:
+    async def submit(self, item: T, cost: int, usage: Usage | None = None) -> None:
         """Return once the item has been worked on. Cancelling drops it, unless it is in a batch."""
-        entry = _Entry(item, cost)
+        usage, now = usage or Usage(), time.monotonic()
+        rank = now + min(usage.seconds, _MOST_HANDICAP_SECONDS)
+        entry = _Entry(item, cost, usage, usage.long, now, rank)
         with self._changed:
             if self._closed:
                 raise OverloadedError("the service is shutting down")
-            self._queue.append(entry)
+            bisect.insort(self._queue, entry, key=lambda each: each.rank)
             self._changed.notify()
         try:
-            await asyncio.wrap_future(entry.future)
+            await outcome(entry.future)
         except asyncio.CancelledError:
             with self._changed:
                 if entry in self._queue:
@@ -100,55 +141,63 @@ class Batcher(Generic[T]):
         with self._changed:
             self._closed = True
             while self._queue:
-                future = self._queue.popleft().future
+                future = self._queue.pop().future
                 if future.set_running_or_notify_cancel():
                     future.set_exception(OverloadedError("the service is shutting down"))
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
 
-    def _serve(self) -> None:
+    def _serve(self, worker: int) -> None:
         while not self._closed:
-            self._run_next()
+            self._run_next(worker)
 
-    def _run_next(self) -> None:
-        if batch := self._take():
+    def _run_next(self, worker: int) -> None:
+        if batch := self._take(worker):
             now = time.monotonic()
             self._on_batch([now - entry.arrived for entry in batch])
             self._run(batch)
 
-    def _take(self) -> list[_Entry[T]]:
+    def _take(self, worker: int) -> list[_Entry[T]]:
         with self._changed:
-            self._idle += 1
+            self._busy.pop(worker, None)
             while not self._closed and (wait := self._wait()) != 0:
                 self._changed.wait(wait)
+            idle = self._policy.workers - len(self._busy)
+            long = idle > 0 and bool(self._queue) and self._queue[0].long
+            alike = [entry for entry in self._queue if entry.long == long]
             # Without a window to fill, the idle workers share what is queued.
-            share = -(-len(self._queue) // (1 if self._policy.window else self._idle))
-            self._idle -= 1
+            share = -(-len(alike) // (1 if self._policy.window else max(idle, 1)))
             batch: list[_Entry[T]] = []
             cost = 0
-            while self._queue and len(batch) < min(share, self._policy.items):
-                if batch and cost + self._queue[0].cost > self._policy.cost:
+            for entry in alike[: min(share, self._policy.items)]:
+                if batch and cost + entry.cost > self._policy.cost:
                     break
-                entry = self._queue.popleft()
+                self._queue.remove(entry)
                 if entry.future.set_running_or_notify_cancel():
                     batch.append(entry)
                     cost += entry.cost
+            if batch:
+                self._busy[worker] = time.monotonic() + (0 if long else LONG_SECONDS)
             if self._queue:
                 self._changed.notify()
             return batch
 
     def _wait(self) -> float | None:
-        """Seconds until a batch is due; None while the queue is empty."""
-        if not self._queue:
+        """Seconds until a batch is due; None while there is nothing that this worker may take."""
+        policy, queue, now = self._policy, self._queue, time.monotonic()
+        if len(self._busy) >= policy.workers:
+            short = any(not entry.long for entry in queue)
+            return max(min(self._busy.values()) - now, 0) if short else None
+        if not queue:
             return None
-        policy = self._policy
-        full = len(self._queue) >= policy.items or sum(e.cost for e in self._queue) >= policy.cost
+        full = len(queue) >= policy.items or sum(entry.cost for entry in queue) >= policy.cost
         if full or not self._announced:
             return 0
-        return max(self._queue[0].arrived + policy.window - time.monotonic(), 0)
+        return max(queue[0].arrived + policy.window - now, 0)
 
     def _run(self, batch: list[_Entry[T]]) -> None:
+        began = time.monotonic()
         try:
             self._work([entry.item for entry in batch])
         except Exception as error:
@@ -160,5 +209,7 @@ class Batcher(Generic[T]):
                 else:
                     entry.future.set_exception(error)
         else:
+            seconds = (time.monotonic() - began) / len(batch)
             for entry in batch:
+                entry.usage.had += seconds
                 entry.future.set_result(None)

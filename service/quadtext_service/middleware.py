@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from quadtext.errors import DeviceLostError, QuadtextError
+from quadtext.errors import DeviceLostError, OverloadedError, QuadtextError
 from quadtext_service.telemetry import Metrics, log
 
 _PLAIN_ID = re.compile(r"[\x21-\x7e]{1,128}")
@@ -35,6 +35,7 @@ class RequestMiddleware:
         given = headers.get("x-request-id", "")
         request_id = given if _PLAIN_ID.fullmatch(given) else uuid.uuid4().hex
         structlog.contextvars.bind_contextvars(request_id=request_id)
+        scope["state"]["request_id"] = request_id
         unread, status, streamed = scope["method"] == "POST", 0, False
         # Such a client holds its body back until it is asked for.
         waiting = "expect" in headers
@@ -64,7 +65,7 @@ class RequestMiddleware:
             await self._app(scope, noting_receive, noting_send)
             return
         except Exception as error:
-            reply = error_reply(error, request_id)
+            reply = _error_reply(error, request_id)
         finally:
             if status:
                 self._record(scope, status, time.perf_counter() - began)
@@ -97,24 +98,28 @@ async def _discard_body(receive: Receive, patience: float) -> None:
                 pass
 
 
-def error_reply(error: Exception, request_id: str) -> JSONResponse:
-    """The one place where errors become statuses."""
-    headers = None
+def as_shown(error: Exception) -> QuadtextError:
+    """What the caller is told of an error: the one place where errors become statuses."""
     if isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-        code = HTTPStatus(status).name.lower()
+        shown = QuadtextError(error.detail)
+        shown.status, shown.code = error.status_code, HTTPStatus(error.status_code).name.lower()
     elif isinstance(error, DeviceLostError):
-        status, code, message = (
-            503,
-            error.code,
-            "the device was lost, and the service is restarting",
-        )
+        shown = OverloadedError("the device was lost, and the service is restarting")
+        shown.code = error.code
     elif isinstance(error, MemoryError):
-        status, code, message = 503, "overloaded", "the service is out of memory"
+        shown = OverloadedError("the service is out of memory")
     elif isinstance(error, QuadtextError) and error.status != HTTPStatus.INTERNAL_SERVER_ERROR:
-        status, code, message = error.status, error.code, str(error)
+        shown = error
     else:
         log.error("request failed", exc_info=error)
-        status, code, message = 500, "internal_error", "the service failed; its log has the cause"
-    body = {"error": {"code": code, "message": message, "request_id": request_id}}
-    return JSONResponse(body, status, headers or _ERROR_HEADERS.get(status))
+        shown = QuadtextError("the service failed; its log has the cause")
+    # Tracebacks hold the upload and its pixels in reference cycles, which are seldom collected.
+    error.__traceback__ = error.__cause__ = error.__context__ = None
+    return shown
+
+
+def _error_reply(error: Exception, request_id: str) -> JSONResponse:
+    shown = as_shown(error)
+    headers = error.headers if isinstance(error, HTTPException) else None
+    body = {"error": {"code": shown.code, "message": str(shown), "request_id": request_id}}
+    return JSONResponse(body, shown.status, headers or _ERROR_HEADERS.get(shown.status))

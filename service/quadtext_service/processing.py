@@ -1,24 +1,44 @@
-"""A request's way from its bytes, through the batcher, to each page's result."""
+"""The threads and memory that all requests share, and a page's way through them."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from quadtext.arrays import Pixels
-from quadtext.inputs.document import Document
 from quadtext.reader import Reader
 from quadtext.runtime.cpu.cores import usable_cores
 from quadtext.runtime.scheduler import Job, take_turn
 from quadtext.steps import Plan
-from quadtext_service.batcher import Batcher, Policy
-from quadtext_service.budget import PixelBudget
+from quadtext_service.batcher import Batcher, Policy, Usage, outcome
+from quadtext_service.budget import Budget, MemoryBudget
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics
 
 T = TypeVar("T")
+# Lexicons in use may take this share on top of the memory budget. Small ones are not counted.
+_LEXICON_SHARE, _SMALL_LEXICON_BYTES = 0.1, 1_000_000
+_SAMPLE_SECONDS = 0.1
+
+
+class _Threads:
+    """A pool that knows how much waits for it."""
+
+    def __init__(self, count: int, name: str) -> None:
+        self.pool, self._count, self._calls = ThreadPoolExecutor(count, name), count, 0
+
+    @property
+    def waiting(self) -> int:
+        return max(self._calls - self._count, 0)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        self._calls += 1
+        try:
+            return await outcome(self.pool.submit(work))
+        finally:
+            self._calls -= 1
 
 
 class Processor:
@@ -34,67 +54,94 @@ class Processor:
         self.batcher: Batcher[Job[Any]] = Batcher(
             partial(take_turn, reader.backend), policy, self._record_batch
         )
-        self._pixels = PixelBudget(settings.pixel_budget)
-        # One thread more than the cores, so that slow decodes do not shut out quick ones.
-        self._pool = ThreadPoolExecutor((settings.threads or usable_cores()) + 1, "decoder")
+        self._memory = MemoryBudget(settings.memory_budget_bytes)
+        self._lexicons = Budget(round(settings.memory_budget_bytes * _LEXICON_SHARE))
+        # Slow work has threads of its own, and more of them, since a PDF may hang one for seconds.
+        cores = settings.threads or usable_cores()
+        self._quick, self._slow = _Threads(cores + 1, "quick"), _Threads(2 * cores + 2, "slow")
+        self._tasks: set[asyncio.Task[Any]] = set()
 
-    async def offload(self, work: Callable[[], T]) -> T:
-        """Run off the event loop. Once begun, work holds its caller's permits until it ends."""
-        future = self._pool.submit(work)
-        try:
-            return await asyncio.wrap_future(future)
-        except asyncio.CancelledError:
-            if not future.cancel():
-                await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
-            raise
+    @property
+    def waiting(self) -> int:
+        """The pages and requests that wait: for memory, for a thread or for a batch."""
+        others = self._memory, self._lexicons, self._quick, self._slow
+        return len(self.batcher) + sum(each.waiting for each in others)
+
+    async def report_waiting(self) -> None:
+        """A wait shows while it lasts, and counts even if its request is then dropped."""
+        while True:
+            began = time.monotonic()
+            await asyncio.sleep(_SAMPLE_SECONDS)
+            self._metrics.queue_depth.set(self.waiting)
+            self._metrics.waiting_seconds.inc(self.waiting * (time.monotonic() - began))
+
+    async def offload(self, work: Callable[[], T], memory: int, *, long: bool = False) -> T:
+        """Run off the event loop, once the `memory` bytes that it takes are free."""
+
+        async def run() -> T:
+            async with self._memory.reserve(memory, long=long):
+                return await self._threads(memory, long).run(work)
+
+        return await self._detached(run())
 
     async def run_page(
-        self, document: Document, number: int, plan: Callable[[Pixels], Plan[T]]
+        self, plan: Callable[[], Plan[T]], usage: Usage, peak_bytes: int, held_bytes: int
     ) -> T:
-        """Decode one page within the pixel budget, and carry out the plan made for it."""
+        """Decode a page and make its plan within `peak_bytes`, and carry it out in `held_bytes`."""
 
         def decode() -> Job[T]:
             began = time.perf_counter()
-            job = Job(plan(document.page(number)))
+            job = Job(plan())
             job.seconds["decode"] = time.perf_counter() - began
             return job
 
-        async with self._pixels.reserve(document.page_pixels[number]):
-            with self.batcher.announce():
-                job = await self.offload(decode)
-            while not job.done:
-                self._metrics.queue_depth.set(len(self.batcher) + 1)
+        async def run() -> T:
+            memory, long = max(peak_bytes, held_bytes), usage.long
+            async with self._memory.reserve(memory, long=long) as lease:
+                with self.batcher.announce():
+                    job = await self._threads(memory, long).run(decode)
+                lease.shrink(held_bytes)
                 try:
-                    await self.batcher.submit(job, job.cost)
+                    while not job.done:
+                        await self.batcher.submit(job, job.cost, usage)
                 finally:
-                    self._metrics.queue_depth.set(len(self.batcher))
-        for stage, seconds in job.seconds.items():
-            self._metrics.stage_seconds.labels(stage).observe(seconds)
-        return job.result()
+                    job.close()
+            for stage, seconds in job.seconds.items():
+                self._metrics.stage_seconds.labels(stage).observe(seconds)
+            return job.result()
 
-    async def run_pages(self, document: Document, plan: Callable[[Pixels], Plan[T]]) -> list[T]:
-        """Every page, as many at a time as there are workers."""
-        numbers, results = iter(range(len(document.page_pixels))), dict[int, T]()
+        return await self._detached(run())
 
-        async def work() -> None:
-            for number in numbers:
-                results[number] = await self.run_page(document, number, plan)
-
+    @asynccontextmanager
+    async def lexicon_memory(self, size: int) -> AsyncIterator[None]:
+        """It is held while its request waits for pages, so it cannot come from their budget."""
+        taken = await self._lexicons.take(size) if size > _SMALL_LEXICON_BYTES else 0
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(document.page_pixels), self.reader.backend.info.workers)):
-                    group.create_task(work())
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        return [results[number] for number in sorted(results)]
+            yield
+        finally:
+            self._lexicons.give_back(taken)
 
     def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
         self.batcher.close()
-        self._pool.shutdown(cancel_futures=True)
+        for threads in (self._quick, self._slow):
+            threads.pool.shutdown(cancel_futures=True)
         self.reader.close()
 
+    def _threads(self, memory: int, long: bool) -> _Threads:
+        return self._slow if long or self._memory.is_large(memory) else self._quick
+
+    async def _detached(self, work: Coroutine[None, None, T]) -> T:
+        """A cancelled caller goes on at once, while work in a thread keeps its lease."""
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        try:
+            return await asyncio.shield(task)
+        finally:
+            task.cancel()
+
     def _record_batch(self, waits: list[float]) -> None:
-        self._metrics.queue_depth.set(len(self.batcher))
         self._metrics.batch_size.observe(len(waits))
         for wait in waits:
             self._metrics.queue_seconds.observe(wait)

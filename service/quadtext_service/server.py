@@ -54,7 +54,7 @@ class Server(uvicorn.Server):
         gate, loop = self._state.gate, asyncio.get_running_loop()
         gate.draining = True
         end = loop.time() + self._settings.drain_seconds
-        while (gate.busy or self._connections.sending) and loop.time() < end:
+        while (gate.held or self._connections.sending) and loop.time() < end:
             if self.force_exit:
                 break
             self._connections.sweep()

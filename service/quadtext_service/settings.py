@@ -18,6 +18,9 @@ from quadtext.reader import Reader
 from quadtext.runtime.choice import BackendName, Precision
 from quadtext.schema import Limits
 
+# The rest of the memory budget is kept for small pages.
+LARGEST_SHARE = 0.94
+
 
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -44,7 +47,7 @@ class Settings(BaseSettings, Limits):
     max_connections: PositiveInt = 2000
     max_requests: PositiveInt = 64
     upload_budget_bytes: PositiveInt = 256_000_000
-    pixel_budget: PositiveInt = 96_000_000
+    memory_budget_bytes: PositiveInt = 1_900_000_000
     deadline_seconds: PositiveFloat = 60
     stall_seconds: PositiveFloat = 10
     drain_seconds: PositiveFloat = 25
@@ -63,6 +66,9 @@ class Settings(BaseSettings, Limits):
         return port
 
     def open_reader(self) -> Reader:
+        limits = self.model_dump(include=set(Limits.model_fields))
+        largest = round(self.memory_budget_bytes * LARGEST_SHARE)
+        limits["max_decode_bytes"] = min(self.max_decode_bytes, largest)
         return Reader(
             self.model_dir,
             self.backend,
@@ -70,5 +76,5 @@ class Settings(BaseSettings, Limits):
             threads=self.threads,
             precision=self.precision,
             engine_cache=self.engine_cache,
-            limits=Limits(**self.model_dump(include=set(Limits.model_fields))),
+            limits=Limits(**limits),
         )

@@ -61,12 +61,16 @@ class Metrics:
         histogram = partial(Histogram, namespace="quadtext", registry=registry, buckets=_SECONDS)
         labels = ["version", "backend", "device", "precision"]
         self.info = gauge("info", "The version and back end", labels, multiprocess_mode="max")
+        self.backend_failed = gauge(
+            "backend_failed", "1 if `auto` passed it over", ["backend"], multiprocess_mode="max"
+        )
         self.requests = counter("requests", "Requests answered", ["route", "status"])
         self.request_seconds = histogram("request_seconds", "Time to answer", ["route"])
         self.stage_seconds = histogram("stage_seconds", "A page's time in each stage", ["stage"])
         self.queue_seconds = histogram("queue_wait_seconds", "Wait for a batch")
         self.batch_size = histogram("batch_size", "Pages in a batch", buckets=(1, 2, 4, 8, 16, 32))
-        self.queue_depth = gauge("queue_depth", "Pages waiting")
+        self.queue_depth = gauge("queue_depth", "Pages and requests that wait for any resource")
+        self.waiting_seconds = counter("waiting_seconds", "The sum of those waits")
         self.admitted = gauge("admitted_requests", "Requests under way")
         self.capacity = gauge("max_requests", "The most that are admitted")
         self.drops = counter("drops", "Requests and connections given up", ["reason"])

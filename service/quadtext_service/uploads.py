@@ -18,11 +18,11 @@ from quadtext.errors import (
     LexiconTooLargeError,
     UnsupportedImageError,
 )
-from quadtext.inputs.document import Document
 from quadtext.schema import Limits, OptionsT, parse_options
 
 Fields = list[tuple[str, Any]]
 _MOST_PARTS = 32
+_PARSED_AT_ONCE = 10_000
 _COMPRESSIONS = re.compile(r"\b(gzip|deflate|br|zstd|compress)\b")
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},", re.I)
 
@@ -39,7 +39,7 @@ class _FormParser(MultiPartParser):
 
 @dataclass(frozen=True, slots=True)
 class Upload:
-    """A body as it came. `parse` does the slow part, and belongs off the event loop."""
+    """A body as it came. `parse` belongs off the event loop, if `parsing_bytes` is not 0."""
 
     body: bytes
     is_json: bool
@@ -66,10 +66,24 @@ class Upload:
             raise BadImageError("the form must have one part named 'file', sent as a file")
         return cls(files[0], False, [*query, *(part for part in parts if part[0] != "file")])
 
-    def parse(self, kind: type[OptionsT], limits: Limits) -> tuple[Document, OptionsT]:
+    @property
+    def size(self) -> int:
+        return len(self.body) + self._fields_size
+
+    @property
+    def parsing_bytes(self) -> int:
+        """Text can take four bytes a character, and is copied on its way. 0 if there is little."""
+        size = self.size if self.is_json else self._fields_size
+        return 0 if size < _PARSED_AT_ONCE else 8 * size
+
+    @property
+    def _fields_size(self) -> int:
+        return sum(sys.getsizeof(value) for _, value in self.fields)
+
+    def parse(self, kind: type[OptionsT], limits: Limits) -> tuple[bytes, OptionsT]:
         image, fields = _json_parts(self.body, limits) if self.is_json else (self.body, [])
         options = parse_options(kind, _named_once([*self.fields, *fields]))
-        return Document(image, limits), options
+        return image, options
 
 
 async def _form_parts(request: Request) -> Fields:

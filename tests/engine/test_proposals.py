@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,8 +9,11 @@ from scipy.cluster.hierarchy import linkage
 
 from quadtext import geometry
 from quadtext.detection.heat import HeatMap
+from quadtext.errors import ModelError
 from quadtext.proposals import ranking
+from quadtext.proposals.features import GROUP_FEATURES
 from quadtext.proposals.grouping import hierarchy
+from quadtext.proposals.ranking import parse_rankers
 from quadtext.proposals.regions import Regions, find_regions
 from quadtext.training.rankers import boost
 from tests.support.pictures import SIGN_WORDS, assert_reads, draw, sign
@@ -112,3 +117,19 @@ def test_the_heat_map_is_hot_on_words_and_cold_elsewhere(reader):
     assert heat.shape == PAGE.shape[:2]
     assert min(heat[y, x] for x, y in SIGN_WORDS.values()) > 150
     assert heat[200:, :250].max() < 30
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        {"questions": [[0, 1]], "leaves": [0]},
+        {"questions": [[0, 1]] * 9, "leaves": [0] * 512},
+        {"questions": [[GROUP_FEATURES, 1]], "leaves": [0, 1]},
+        {"questions": [[-99, 1]], "leaves": [0, 1]},
+        {"questions": [[0, 1]], "leaves": [0, float("nan")]},
+    ],
+)
+def test_rankers_that_could_not_be_applied_are_refused(tmp_path, tree):
+    (path := tmp_path / "rankers.json").write_text(json.dumps({"paper": [tree], "heatmap": []}))
+    with pytest.raises(ModelError, match="damaged"):
+        parse_rankers(path)

@@ -67,7 +67,7 @@ def test_a_lexicon_may_be_large_or_a_file(server):
         ("/detect", {"content": OPEN_FORM, "headers": FORM_TYPE}, 400, "closing boundary"),
         ("/detect", {"content": gzip.compress(SIGN), "headers": GZIP}, 415, "Content-Encoding"),
         ("/detect", {"json": [1]}, 400, "'image'"),
-        ("/detect", {"content": b"%PDF-1.4"}, 415, "PDF"),
+        ("/detect", {"content": b"%PDF-1.4"}, 400, "PDF"),
         ("/detect", {"json": {"image": ENCODED, "lexicon": ["a"] * 200_001}}, 413, "200,000"),
         ("/detect?colour=red", {"content": SIGN}, 422, "colour"),
         ("/detect?scales=9", {"content": SIGN}, 422, "scales"),
@@ -104,6 +104,12 @@ def test_proposals_and_the_heat_map(server):
     assert (picture.format, picture.mode, picture.size) == ("PNG", "L", (640, 360))
 
 
+@pytest.mark.parametrize("size", [(1, 1_000_001), (1_000_001, 1)])
+def test_a_heat_map_may_be_over_a_million_pixels_long(server, size):
+    reply = server.post("/heatmap", content=saved(Image.new("L", size, 255)))
+    assert Image.open(io.BytesIO(reply.content)).size == size
+
+
 def test_logs_are_json_with_request_ids_and_hold_nothing_of_an_upload(server):
     form = {"files": {"file": ("passport.png", SIGN)}, "headers": {"x-request-id": 'say-"hi"'}}
     server.post("/detect?allowlist=HOTELMarket", **form)
@@ -121,6 +127,7 @@ def test_info_and_metrics_show_the_back_end_and_the_work(server):
     assert f'quadtext_info{{backend="{info["backend"]}"' in metrics
     assert 'quadtext_requests_total{route="/detect",status="200"}' in metrics
     assert 'quadtext_stage_seconds_count{stage="recognize"}' in metrics
+    assert 'quadtext_backend_failed{backend="tensorrt"} 0.0' in metrics
     assert info["limits"]["max_pixels"] == 250_000_000
 
 

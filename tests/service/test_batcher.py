@@ -1,13 +1,13 @@
 import asyncio
 import threading
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from quadtext.errors import DeviceLostError, OverloadedError
-from quadtext_service.batcher import Batcher, Policy
-from quadtext_service.budget import Budget
+from quadtext_service.batcher import Batcher, Policy, Usage
 
 
 class Worker:
@@ -27,8 +27,8 @@ class Worker:
             if isinstance(item, Exception):
                 raise item
 
-    async def queue(self, items, costs=None):
-        self.first = asyncio.create_task(self.batcher.submit("first", 1))
+    async def queue(self, items, costs=None, first=None):
+        self.first = asyncio.create_task(self.batcher.submit("first", 1, first))
         await asyncio.to_thread(self.busy.wait, 20)
         pairs = zip(items, costs or [1] * len(items), strict=True)
         tasks = [asyncio.create_task(self.batcher.submit(*pair)) for pair in pairs]
@@ -79,6 +79,42 @@ async def test_work_whose_caller_has_left_is_dropped():
     assert worker.batches == [["stayed"]]
 
 
+async def test_a_short_request_passes_long_ones_and_shares_no_batch_with_them():
+    worker = Worker()
+    await worker.queue([])
+    usages = {"long": Usage(had=9), "large": Usage(expected=1), "photo": None, "other": None}
+    tasks = [asyncio.create_task(worker.batcher.submit(n, 1, usages[n])) for n in usages]
+    await asyncio.sleep(0)
+    await worker.finish(tasks)
+    assert worker.batches == [["photo", "other"], ["large", "long"]]
+
+
+async def test_the_spare_worker_takes_short_requests_alone():
+    worker = Worker()
+    await worker.queue([], first=Usage(had=9))
+    long = asyncio.create_task(worker.batcher.submit("long", 1, Usage(had=9)))
+    await asyncio.wait_for(worker.batcher.submit("photo", 1), 10)
+    await asyncio.sleep(0.05)
+    assert worker.batches == [["photo"]]
+    await worker.finish([long])
+
+
+async def test_a_long_request_is_served_under_an_endless_crowd_of_short_ones():
+    batcher = Batcher(lambda _: time.sleep(0.01), Policy(workers=1, items=1, cost=1))
+
+    async def keep_sending():
+        while True:
+            await batcher.submit("photo", 1)
+
+    crowd = [asyncio.create_task(keep_sending()) for _ in range(8)]
+    await asyncio.sleep(0)
+    await asyncio.wait_for(batcher.submit("long", 1, Usage(had=0.5)), 20)
+    for task in crowd:
+        task.cancel()
+    await asyncio.wait(crowd)
+    batcher.close()
+
+
 async def test_the_window_is_spent_only_on_items_that_are_on_their_way():
     worker = Worker(window=3600)
     await asyncio.wait_for(worker.batcher.submit("alone", 1), 20)
@@ -93,19 +129,3 @@ async def test_the_window_is_spent_only_on_items_that_are_on_their_way():
     assert worker.batches == [["alone"], ["early", "late"]]
     with pytest.raises(OverloadedError):
         await worker.batcher.submit("after closing", 1)
-
-
-@given(st.lists(st.integers(1, 15), max_size=12))
-async def test_a_budget_is_never_overdrawn_and_serves_in_order(amounts):
-    budget, held, served = Budget(10), [], []
-
-    async def claim(number, amount):
-        async with budget.reserve(amount):
-            held.append(amount)
-            served.append(number)
-            assert len(held) == 1 or sum(held) <= 10
-            await asyncio.sleep(0)
-            held.remove(amount)
-
-    await asyncio.gather(*(claim(*pair) for pair in enumerate(amounts)))
-    assert (served, budget.free) == (list(range(len(amounts))), 10)

@@ -43,11 +43,14 @@ class Running:
     def post(self, path, **options):
         return httpx.post(self.url + path, trust_env=False, timeout=120, **options)
 
-    def megabytes(self, field="VmRSS"):
+    def megabytes(self, field="VmRSS", children=True):
         """Resident memory; VmHWM gives its peak."""
-        own = psutil.Process(self.process.pid)
-        files = (Path(f"/proc/{p.pid}/status") for p in [own, *own.children(recursive=True)])
-        return sum(int(f.read_text().partition(field + ":")[2].split()[0]) for f in files) / 1000
+        own, total = psutil.Process(self.process.pid), 0
+        for process in [own, *(own.children(recursive=True) if children else [])]:
+            with suppress(OSError, IndexError):  # A child has just ended.
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                total += int(status.partition(field + ":")[2].split()[0])
+        return total * 1024 / 1e6
 
 
 def eventually(check, seconds=60):

@@ -25,7 +25,8 @@ class HeatMap:
     def picture(self, width: int, height: int) -> Pixels:
         """(height, width) grey levels, 255 being certain."""
         levels = cv2.convertScaleAbs(self.values, alpha=255)
-        size = (math.ceil(side * self.cell) for side in levels.shape[::-1])
+        # A side of one cell may be far shorter than that cell.
+        size = (math.ceil(side * self.cell) if side > 1 else 1 for side in levels.shape[::-1])
         whole = cv2.resize(levels, tuple(map(max, size, (width, height))))
         return whole[:height, :width]
 

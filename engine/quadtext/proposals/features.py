@@ -6,6 +6,7 @@ from quadtext.arrays import Floats
 from quadtext.detection.heat import HeatMap
 from quadtext.proposals.grouping import Groups
 
+GROUP_FEATURES, HEAT_FEATURES = 17, 19
 _COLUMNS = 6
 
 

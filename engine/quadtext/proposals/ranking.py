@@ -1,13 +1,15 @@
 """The rankers, which are boosted trees kept as plain data, and the order that they give."""
 
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
 
 from quadtext.arrays import Floats, sigmoid
 from quadtext.errors import ModelError
+from quadtext.proposals.features import GROUP_FEATURES, HEAT_FEATURES
 
 RANKERS = "rankers.json"
 # A proposal that overlaps a better one by more than each IoU has its score cut by that factor.
@@ -18,8 +20,14 @@ _COMPARED_AT_ONCE = 4000
 class Tree(BaseModel):
     """Every node of a level asks the same question. A stump is a tree of one level."""
 
-    questions: list[tuple[int, float]]
-    leaves: list[float]
+    questions: list[tuple[NonNegativeInt, float]] = Field(max_length=8)
+    leaves: list[FiniteFloat]
+
+    @model_validator(mode="after")
+    def _has_every_leaf(self) -> Self:
+        if len(self.leaves) != 2 ** len(self.questions):
+            raise ValueError("a tree needs a leaf for each set of answers")
+        return self
 
     def logits(self, features: Floats) -> Floats:
         leaf = np.zeros(features.shape[1], np.uint8)
@@ -33,6 +41,16 @@ class Rankers(BaseModel):
 
     paper: list[Tree]
     heatmap: list[Tree]
+
+    @model_validator(mode="after")
+    def _asks_of_known_features(self) -> Self:
+        for trees, count in (
+            (self.paper, GROUP_FEATURES),
+            (self.heatmap, GROUP_FEATURES + HEAT_FEATURES),
+        ):
+            if any(feature >= count for tree in trees for feature, _ in tree.questions):
+                raise ValueError(f"a tree asks of a feature beyond the {count} that there are")
+        return self
 
 
 def parse_rankers(path: Path) -> Rankers:

@@ -1,12 +1,14 @@
 """What a request for proposals, or for the heat map, asks of each page."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
+from PIL import Image
 
 from quadtext.arrays import Floats, Pixels
+from quadtext.inputs.pages import DecodedPage
 from quadtext.proposals.ranking import Rankers
 from quadtext.proposals.search import heat_map, propose
 from quadtext.schema import Page, ProposalOptions, Proposals
@@ -20,6 +22,10 @@ class PageProposals:
     boxes: Floats
     quads: Floats
     scores: Floats
+
+    @property
+    def nbytes(self) -> int:
+        return self.boxes.nbytes + self.quads.nbytes + self.scores.nbytes
 
 
 class ProposalTask:
@@ -63,5 +69,11 @@ def plan_heat_map(page: Pixels, thresholds: Thresholds) -> Plan[Pixels]:
     return Plan(page, steps())
 
 
-def as_png(picture: Pixels) -> bytes:
-    return cv2.imencode(".png", picture)[1].tobytes()
+def plan_heat_png(page: DecodedPage, thresholds: Thresholds) -> Plan[bytes]:
+    def steps() -> Steps[bytes]:
+        picture = yield from plan_heat_map(page.pixels, thresholds).steps
+        # OpenCV's writer refuses a side of over a million pixels.
+        Image.fromarray(picture).save(file := io.BytesIO(), "PNG", compress_level=1)
+        return file.getvalue()
+
+    return Plan(page.pixels, steps())

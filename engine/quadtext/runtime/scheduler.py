@@ -41,6 +41,12 @@ class Job(Generic[T]):
             raise self._error
         return self._value
 
+    def close(self) -> None:
+        """Let go of the pixels, whoever still holds the job. Only `result` works afterwards."""
+        self._plan.steps.close()
+        self.image = self.need = None
+        del self._plan
+
     def start(self, backend: Backend) -> None:
         if self.image is None:
             self.image = backend.upload(self._plan.pixels)

@@ -3,15 +3,11 @@
 import cv2
 import simplejpeg
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
 
 from quadtext.arrays import Pixels
-from quadtext.errors import BadOptionError
-from quadtext.schema import BaseOptions
 from quadtext.steps import Plan, Steps
-from quadtext_service.processing import Processor
+from quadtext_service.reading import OnePageOptions, PageWork, Reading
 from quadtext_service.routes.openapi import UPLOAD_ERRORS, upload_description
-from quadtext_service.uploads import Upload
 
 PAGE_COUNT_HEADER = "X-Page-Count"
 _LONGEST_SIDE = 2400
@@ -26,26 +22,18 @@ _JPEG = {
 router = APIRouter()
 
 
-class PreviewOptions(BaseOptions):
-    page: int = Field(1, ge=1, description="The page's number in its file, counted from 1.")
-
-
 @router.post(
     "/preview",
     summary="Draw a page as the service sees it",
     response_class=Response,
     responses={200: _JPEG, **UPLOAD_ERRORS},
-    openapi_extra=upload_description(PreviewOptions),
+    openapi_extra=upload_description(OnePageOptions),
 )
 async def preview(request: Request) -> Response:
-    processor: Processor = request.app.state.processor
-    limits, upload = processor.reader.limits, await Upload.receive(request)
-    document, options = await processor.offload(lambda: upload.parse(PreviewOptions, limits))
-    count = len(document.page_pixels)
-    if options.page > count:
-        raise BadOptionError(f"option 'page': the file's last page is {count}")
-    jpeg = await processor.run_page(document, options.page - 1, _plan)
-    return Response(jpeg, media_type="image/jpeg", headers={PAGE_COUNT_HEADER: str(count)})
+    reading = await Reading.receive(request, OnePageOptions)
+    jpeg = await reading.only_page(PageWork(lambda page: _plan(page.pixels)))
+    headers = {PAGE_COUNT_HEADER: str(reading.document.page_count)}
+    return Response(jpeg, media_type="image/jpeg", headers=headers)
 
 
 def _plan(page: Pixels) -> Plan[bytes]:

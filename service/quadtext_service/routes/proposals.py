@@ -4,11 +4,12 @@ from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from quadtext.proposals.tasks import ProposalTask, as_png, plan_heat_map
-from quadtext.schema import BaseOptions, ProposalOptions, Proposals
-from quadtext_service.processing import Processor
+from quadtext.inputs.pages import PageInfo
+from quadtext.proposals.tasks import ProposalTask, plan_heat_png
+from quadtext.schema import ProposalOptions, Proposals
+from quadtext_service import costs
+from quadtext_service.reading import OnePageOptions, PageWork, Reading
 from quadtext_service.routes.openapi import UPLOAD_ERRORS, upload_description
-from quadtext_service.uploads import Upload
 
 router = APIRouter()
 _PNG = {"description": "A grey PNG of the page's size.", "content": {"image/png": {}}}
@@ -22,28 +23,32 @@ _PNG = {"description": "A grey PNG of the page's size.", "content": {"image/png"
     openapi_extra=upload_description(ProposalOptions),
 )
 async def proposals(request: Request) -> Response:
-    processor: Processor = request.app.state.processor
-    reader, upload = processor.reader, await Upload.receive(request)
-    document, options = await processor.offload(
-        lambda: upload.parse(ProposalOptions, reader.limits)
-    )
-    task = ProposalTask(options, reader.model.rankers, reader.model.manifest.thresholds)
-    pages = await processor.run_pages(document, task.plan)
-    body = await processor.offload(lambda: task.result(pages).model_dump_json())
-    return Response(body, media_type="application/json")
+    reading = await Reading.receive(request, ProposalOptions)
+    model = reading.reader.model
+    task = ProposalTask(reading.options, model.rankers, model.manifest.thresholds)
+    sizes = await reading.open(lambda document: [info.page for info in document.pages])
+
+    def memory(page: PageInfo) -> int:
+        return costs.reading(page) + costs.proposal_search(page)
+
+    work = PageWork(lambda page: task.plan(page.pixels), memory, lambda page: page.nbytes)
+    pages = await reading.all_pages(work, "; choose fewer with `pages`")
+    count = min(sum(len(page.scores) for page in pages), reading.options.most)
+    writing = costs.written_proposals(count) + sum(page.nbytes for page in pages)
+
+    def write() -> bytes:
+        return task.result(pages).model_copy(update={"pages": sizes}).model_dump_json().encode()
+
+    return Response(await reading.offload(write, writing), media_type="application/json")
 
 
 @router.post(
     "/heatmap",
-    summary="Draw the probability of text on the first page",
+    summary="Draw the probability of text on a page",
     responses={200: _PNG, **UPLOAD_ERRORS},
-    openapi_extra=upload_description(BaseOptions),
+    openapi_extra=upload_description(OnePageOptions),
 )
 async def heatmap(request: Request) -> Response:
-    processor: Processor = request.app.state.processor
-    reader, upload = processor.reader, await Upload.receive(request)
-    document, _ = await processor.offload(lambda: upload.parse(BaseOptions, reader.limits))
-    picture = await processor.run_page(
-        document, 0, partial(plan_heat_map, thresholds=reader.model.manifest.thresholds)
-    )
-    return Response(await processor.offload(lambda: as_png(picture)), media_type="image/png")
+    reading = await Reading.receive(request, OnePageOptions)
+    plan = partial(plan_heat_png, thresholds=reading.reader.model.manifest.thresholds)
+    return Response(await reading.only_page(PageWork(plan, costs.heat_map)), media_type="image/png")
