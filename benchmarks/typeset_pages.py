@@ -23,8 +23,12 @@ _FONTS = ["'Liberation Serif', serif", "'Liberation Sans', sans-serif", "'DejaVu
 _WORD_BOXES = """() => {
   const words = [], hidden = [];
   for (const word of document.querySelectorAll('w')) {
-    const box = word.getBoundingClientRect(), frame = word.closest('.frame').getBoundingClientRect();
-    if (box.right > frame.right + 2 || box.bottom > frame.bottom + 2) { hidden.push(word); continue; }
+    const box = word.getBoundingClientRect();
+    const frame = word.closest('.frame').getBoundingClientRect();
+    if (box.right > frame.right + 2 || box.bottom > frame.bottom + 2) {
+      hidden.push(word);
+      continue;
+    }
     const em = parseFloat(getComputedStyle(word).fontSize), middle = (box.top + box.bottom) / 2;
     words.push([word.textContent, box.left, middle - em / 2, box.right, middle + em / 2]);
   }

@@ -11,13 +11,13 @@ _SAME_ROW = 0.55
 _CELL_GAP, _WIDE_CELL_GAP = 0.7, 1.6
 # A gap in a row of prose is a space up to this width.
 _PROSE_GAP = 6
+# A line is checked for overlap against this many of its row's lines, which bounds the time.
+_RECENT = 4
 _INDENT = 0.6
 _HEIGHT_RATIO = 1.45
 # Rows belong together up to this many times the region's usual distance.
 _PITCH_SLACK = 1.35
 _TIGHT_PITCH, _WIDEST_PITCH, _TABLE_PITCH = 1.4, 3, 4
-# An initial is at least this many times as high as the text beside it.
-_DROP_CAP = 1.8
 
 Cells = list[list[int]]
 
@@ -45,20 +45,12 @@ def blocks(region: list[Stack], spans: list[list[float]]) -> list[list[Cells]]:
 
 
 def _rows(lines: list[Line]) -> list[list[Line]]:
-    usual = sorted([line.height for line in lines])[len(lines) // 2]
-
-    def level(line: Line) -> tuple[float, float]:
-        """A drop cap belongs to the first of the rows beside it."""
-        is_letter = line.right - line.left < 1.2 * line.height and len(line.text or "") < 2
-        if is_letter and line.height > _DROP_CAP * usual and len(lines) > 3:
-            return line.y - (line.height - usual) / 2, 1.5 * usual
-        return line.y, line.height
-
     rows: list[list[Line]] = []
     row_y = row_height = 0.0
-    for (y, height), line in sorted(((level(line), line) for line in lines), key=lambda x: x[0]):
+    for line in sorted(lines, key=lambda line: line.y):
+        y, height = line.y, line.height
         near = bool(rows) and y - row_y < _SAME_ROW * (height + min(row_height, 2 * height)) / 2
-        if near and not any(_overlap(line, other) for other in rows[-1]):
+        if near and not any(_overlap(line, other) for other in rows[-1][-_RECENT:]):
             rows[-1].append(line)
             row_y += (y - row_y) / len(rows[-1])
         else:

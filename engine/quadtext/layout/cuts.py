@@ -6,6 +6,8 @@ A region holds one flow of text, and is read row by row. So a receipt or a form 
 from collections.abc import Iterable
 from itertools import pairwise
 
+import numpy as np
+
 from quadtext.layout.flows import Pair, separate_flows
 from quadtext.layout.stacks import Stack
 
@@ -15,12 +17,22 @@ Region = list[Stack]
 _SLACK = 0.25
 # the gap that sets a running header or footer apart, and the one that ends a section.
 _MARGIN_GAP, _SECTION_GAP = 0.8, 2.5
+# The blanks that end a section in several columns differ by less than this.
+_UNEVEN = 3
 # A headline's letters are this many times as high as the body's.
 _HEADLINE = 1.3
+# Small text with a blank of this many heights above or below it is a picture's caption.
+_PICTURE = 5
 
 
 def regions(stacks: Region) -> list[Region]:
-    done, waiting = [], [(stacks, separate_flows(stacks))]
+    # Specks would block the cuts, so they join the nearest region afterwards.
+    solid = [stack for stack in stacks if not stack.is_speck]
+    pairs = separate_flows(solid)
+    if not pairs:
+        return [stacks]
+    done: list[Region] = []
+    waiting = [(solid, pairs)]
     while waiting:
         region, pairs = waiting.pop()
         members = set(region)
@@ -29,6 +41,13 @@ def regions(stacks: Region) -> list[Region]:
             waiting += [(part, pairs) for part in reversed(_split(region, pairs)) if part]
         else:
             done.append(region)
+    placed = [(stack, region) for region in done for stack in region]
+    boxes = np.array([(each.left, each.top, each.right, each.bottom) for each, _ in placed])
+    for speck in (stack for stack in stacks if stack.is_speck):
+        centre = (speck.left + speck.right) / 2, (speck.top + speck.bottom) / 2
+        outside = np.maximum(np.maximum(boxes[:, :2] - centre, centre - boxes[:, 2:]), 0)
+        # A neighbour in its row is the likelier owner.
+        placed[int((outside @ (1, 4)).argmin())][1].append(speck)
     return done
 
 
@@ -74,36 +93,49 @@ def _joined(parts: Iterable[Region]) -> Region:
     return [stack for part in parts for stack in part]
 
 
-def _flows_on(above: Region, below: Region) -> bool:
+def _flows_on(above: Region, below: Region, past_large_text: bool) -> bool:
     """Whether the text shows that the columns above carry on below."""
     ending, starting = ([stack for stack in part if stack.is_prose] for part in (above, below))
     if not ending or not starting:
         return False
+    edge = min(stack.right for stack in starting)
+    column = [stack for stack in starting if stack.left < edge]
+    first = min(column, key=lambda stack: stack.top)
+    rivals = (each for each in below if each.left < edge and each.height < _HEADLINE * first.height)
+    opening = min(rivals, key=lambda stack: stack.top).lines[0]
+    # An indented line may lack its capital only because a drop cap was missed.
+    if opening.starts_mid_sentence and opening.left < first.left + first.height:
+        return True
+    # An article that is continued on another page also ends in mid-sentence, before a headline.
+    if past_large_text:
+        return False
     edge = max(stack.left for stack in ending)
     last = max((each for each in ending if each.right > edge), key=lambda stack: stack.bottom)
-    edge = min(stack.right for stack in starting)
-    first = min((each for each in below if each.left < edge), key=lambda stack: stack.top)
-    final = last.lines[-1]
-    is_full = final.right > last.right - 2 * last.height
-    return (first.is_prose and first.lines[0].starts_mid_sentence) or (
-        is_full and final.ends_mid_sentence and first.height < _HEADLINE * last.height
-    )
+    return last.lines[-1].right > last.right - 2 * last.height and last.lines[-1].ends_mid_sentence
 
 
 def _sections(region: Region, pairs: list[Pair], body: float, margins: bool = True) -> list[Region]:
     """Cut across at running headers and footers, headlines, wide gaps and spanning tables."""
-    bands = _bands(region, body)
+    bands, strips = _bands(region, body), _strips(region, body)
     in_columns = {stack for pair in pairs for stack in pair}
     plain = [not any(each.is_prose or each in in_columns for each in band) for band in bands]
-    starts = set()
+    # A lone headline is read first, whichever columns it stands over.
+    titled = margins and len(bands[0]) == 1 and bands[0][0].height > _HEADLINE * body
+    starts = {1} if titled and not bands[0][0].is_prose else set()
     for index, (upper, lower) in enumerate(pairwise(bands), 1):
         gap = (lower[0].top - max(stack.bottom for stack in upper)) / body
         outer = [band for band in (upper, lower) if band is bands[0] or band is bands[-1]]
-        if margins and gap > _MARGIN_GAP and any(map(_is_one_row, outer)):
+        if margins and gap > _MARGIN_GAP and any(_is_margin_row(band, body) for band in outer):
             starts.add(index)
-        elif gap > _SECTION_GAP or all(stack.height > _HEADLINE * body for stack in lower):
+            continue
+        headline = _opens_with_headline(lower, body)
+        if headline or gap > _SECTION_GAP:
             above, below = _joined(bands[:index]), _joined(bands[index:])
-            if not (plain[index - 1] and plain[index]) and not _flows_on(above, below):
+            blanks = _blanks(strips, lower[0].top)
+            # With no headline, columns that pause at different heights are passing pictures.
+            is_level = len(blanks) > 1 and max(blanks) < (gap + _UNEVEN) * body
+            is_break = is_level or (headline and (len(blanks) > 1 or len(strips) == 1))
+            if is_break and not _flows_on(above, below, headline):
                 starts.add(index)
     first = 0
     for index in range(len(bands) + 1):
@@ -114,19 +146,35 @@ def _sections(region: Region, pairs: list[Pair], body: float, margins: bool = Tr
     return [_joined(bands[a:b]) for a, b in pairwise([0, *sorted(starts), len(bands)])]
 
 
-def _is_one_row(band: Region) -> bool:
-    return all(len(stack.lines) == 1 for stack in band)
+def _blanks(strips: list[Region], y: float) -> list[float]:
+    """The height of the blank that ends at `y` or below, in each strip with text on both sides."""
+    return [
+        min(s.top for s in strip if s.top >= y) - max(s.bottom for s in strip if s.top < y)
+        for strip in strips
+        if min(s.top for s in strip) < y <= max(s.top for s in strip)
+    ]
+
+
+def _opens_with_headline(band: Region, body: float) -> bool:
+    """Whether only large text stands at the top of the band."""
+    reach = band[0].top + band[0].height
+    return all(stack.height > _HEADLINE * body for stack in band if stack.top < reach)
+
+
+def _is_margin_row(band: Region, body: float) -> bool:
+    return all(len(stack.lines) == 1 and stack.height < _HEADLINE * body for stack in band)
 
 
 def _is_table(stacks: Region, pairs: list[Pair], body: float) -> bool:
-    """Whether stacks without prose have several rows on both sides of a gutter."""
-    if sum(len(stack.lines) for stack in stacks) < 6:
+    """Whether stacks without prose have several rows of short cells on both sides of a gutter."""
+    lines = [line for stack in stacks for line in stack.lines]
+    if len(lines) < 6:
         return False
-    return any(
-        sum(len(stack.lines) for stack in stacks if stack.right < second.left) >= 3
-        and sum(len(stack.lines) for stack in stacks if stack.left > first.right) >= 3
-        for first, second in pairs
-    )
+    first, second = max(pairs, key=lambda pair: min(pair[0].words, pair[1].words))
+    width = min(first.right - first.left, second.right - second.left)
+    cells = [line for line in lines if line.right - line.left < 0.7 * width]
+    on_left = sum(line.right < second.left for line in cells)
+    return 3 * len(cells) > 2 * len(lines) and 3 <= on_left <= len(cells) - 3
 
 
 def _gutters(strips: list[Region], pairs: list[Pair]) -> list[int]:
@@ -181,30 +229,45 @@ def _crossing(region: Region, x: float, body: float) -> Region:
 def _without_floats(region: Region, pairs: list[Pair], body: float) -> list[Region]:
     """Put a pull quote or caption after the columns that flow around it or jump over it."""
     across = {s for x in _gutter_places(pairs) for s in _crossing(region, x, body)}
-    prose = [stack for stack in region if stack.is_prose]
-    floats = [stack for stack in region if stack in across and _is_float(stack, prose, pairs)]
-    rest = [stack for stack in region if stack not in floats]
+    floats = [stack for stack in region if stack in across and _is_float(stack, region)]
+    rest = [stack for stack in region if stack not in across or stack not in floats]
     return [rest, floats] if floats and rest else [region]
 
 
-def _is_float(stack: Stack, prose: Region, pairs: list[Pair]) -> bool:
+def _is_float(stack: Stack, region: Region) -> bool:
     touched = [
         other
-        for other in prose
+        for other in region
         if other is not stack and other.left < stack.right and other.right > stack.left
     ]
-    # Two columns, neither of which reaches across the stack.
-    touched = [each for each in touched if each.left > stack.left or each.right < stack.right]
     middle = (stack.top + stack.bottom) / 2
-    above = [other for other in touched if other.top < middle]
-    below = [other for other in touched if other.bottom > middle]
+    above = [other for other in touched if other.is_prose and other.top < middle]
+    below = [other for other in touched if other.is_prose and other.bottom > middle]
     if not (_side_by_side(above) and _side_by_side(below)):
         return False
     if 2 * stack.words > sum(other.words for other in touched):
         return False
-    if any(other.top < stack.top and other.bottom > stack.bottom for other in touched):
+    left, right = min(other.left for other in above), max(other.right for other in above)
+    beside = [
+        (other.left + other.right) / 2
+        for other in region
+        if other.top < stack.bottom and other.bottom > stack.top and other.words > 2
+    ]
+    wrapped = (
+        any(left < x < stack.left for x in beside),
+        any(stack.right < x < right for x in beside),
+    )
+    # A lone word among columns is more likely noise than a heading.
+    if all(wrapped) or (stack.words == 1 and len(beside) > 0):
         return True
-    return _flows_on(above, below)
+    is_large = stack.height > _HEADLINE * below[0].height
+    blank = max(
+        stack.top - max(other.bottom for other in touched if other.top < middle),
+        min(other.top for other in touched if other.bottom > middle) - stack.bottom,
+    )
+    if blank > _PICTURE * stack.height and not is_large:
+        return True
+    return _flows_on(above, [other for other in touched if other.bottom > middle], is_large)
 
 
 def _side_by_side(stacks: Region) -> bool:

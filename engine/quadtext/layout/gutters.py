@@ -15,8 +15,9 @@ _NARROWEST = 0.4
 _REACH, _ALIGNED = 8, 0.3
 # A word that covers the place this far outside the tab stop ends the white space.
 _CLEARANCE = 0.3
-# A gap that is this much wider than a space next to it casts a whole vote, and others half of one.
-_SALIENT, _VOTES = 0.3, 3
+# A gap casts a whole vote if it is this much wider than a space next to it, a weak one if it is as
+# wide as those on both sides, and otherwise half of one. A tab stop needs `_VOTES`.
+_SALIENT, _WEAK_VOTE, _HALF_VOTE, _VOTES = 0.3, 0.25, 0.5, 3
 # An indented line beside a tab stop is cut off too, if the gap before it is this wide.
 _LONGEST_INDENT, _INDENTED_GAP = 3, 1.2
 # The ends of a box with a lower aspect ratio are too uncertain to block a gutter.
@@ -41,10 +42,7 @@ def before_gutter(words: Boxes, following: Indices) -> Flags:
 def _at_tab_stop(words: Boxes, height: Floats, preceding: Indices, following: Indices) -> Flags:
     """Whether each word is the first of its row to the right of a left tab stop."""
     gap = np.where(preceding >= 0, words.left - words.right[preceding], np.inf) / height
-    spaces = np.minimum(
-        *(np.where(side >= 0, gap[side], np.inf) for side in (preceding, following))
-    )
-    votes = np.where((preceding < 0) | (gap > spaces + _SALIENT), 1, 0.5) * (gap > _NARROWEST)
+    votes = _votes(gap, preceding, following)
     stops = votes.nonzero()[0]
     x, y, size = words.left[stops], words.y[stops], height[stops]
     stop, word = words.within(
@@ -59,16 +57,31 @@ def _at_tab_stop(words: Boxes, height: Floats, preceding: Indices, following: In
 
     aligned = np.abs(inset) < _ALIGNED
     voting = aligned & (votes[word] > 0)
-    proven = np.bincount(stop[voting], votes[word[voting]], len(stops)) >= _VOTES
+    # A river meanders, so a gap that matches the stop's at both edges is never a weak vote.
+    opening = words.right[preceding]
+    stray = np.maximum(np.abs(inset), np.abs(opening[word] - opening[stops[stop]]) / size[stop])
+    weights = np.maximum(votes[word], _HALF_VOTE * (stray < _ALIGNED / 2))
+    proven = np.bincount(stop[voting], weights[voting], len(stops)) >= _VOTES
     # Between two rows that vote, a row is cut even if a loose box has narrowed its gap.
     top, bottom = _extent(len(stops), stop[voting], down[voting], 0, np.maximum)
     between = (down > -top[stop]) & (down < bottom[stop]) & (inset > -3 * _CLEARANCE)
+    between &= height[word] < 1.3 * size[stop]
     across = (words.left + words.right)[preceding[word]] < 2 * x[stop]
     cuts = proven[stop] & across & (voting | between | (gap[word] > _INDENTED_GAP))
     cuts &= (words.left + words.right)[word] > 2 * x[stop] - size[stop] * _CLEARANCE
     result = np.zeros(len(words), bool)
     result[word[cuts]] = True
     return result
+
+
+def _votes(gap: Floats, preceding: Indices, following: Indices) -> Floats:
+    """How strongly the gap before each word speaks for a gutter."""
+    beside = np.where([preceding >= 0, following >= 0], [gap[preceding], gap[following]], np.inf)
+    wider = np.minimum(gap, 99) - beside
+    # All the spaces of a justified line are equal, so a river shows as gaps like their neighbours.
+    like_spaces = ((np.abs(wider) < _SALIENT) | np.isinf(beside)).all(0)
+    votes = np.where(like_spaces, _WEAK_VOTE, _HALF_VOTE)
+    return np.where((preceding < 0) | (wider.max(0) > _SALIENT), 1, votes) * (gap > _NARROWEST)
 
 
 def _extent(

@@ -9,7 +9,9 @@ from quadtext.arrays import Floats, Indices
 from quadtext.layout.blocks import blocks
 from quadtext.layout.boxes import Boxes
 from quadtext.layout.cuts import regions
-from quadtext.layout.segments import neighbours, segments, skew
+from quadtext.layout.direction import logical_order, word_signs
+from quadtext.layout.keystone import straightened
+from quadtext.layout.segments import measured, neighbours, segments, skew, with_drop_caps_raised
 from quadtext.layout.stacks import stacks
 
 Line = list[int]
@@ -63,15 +65,30 @@ def _main_direction(along: Floats) -> complex:
 def _arranged(
     indices: Indices, centres: Floats, along: Floats, heights: Floats, texts: list[str | None]
 ) -> list[Block]:
+    """Arrange words that run along x."""
+    signs = word_signs(texts)
+    page_sign = -1 if signs and sum(signs) < 0 else 1
+    if page_sign < 0:
+        centres, along = -centres.conj(), along.conj()
     words = _boxes(centres, along, heights)
     following = neighbours(words)
     if slope := skew(words, following):
         turn = complex(1, slope) / abs(complex(1, slope))
         words = _boxes(centres / turn, along / turn, heights)
+    runs = segments(words, following)
+    stacked = stacks(runs, texts)
+    if upright := straightened(words, stacked):
+        words, stacked = upright, stacks(measured(upright, runs.words), texts)
     spans, original = np.stack([words.left, words.right], 1).tolist(), indices.tolist()
+
+    def line(cell: list[int]) -> Line:
+        return [
+            original[word] for word in (logical_order(cell, signs, page_sign) if signs else cell)
+        ]
+
     return [
-        [[[original[word] for word in cell] for cell in row] for row in block]
-        for region in regions(stacks(segments(words, following), texts))
+        [[line(cell) for cell in row] for row in block]
+        for region in regions(stacked)
         for block in blocks(region, spans)
     ]
 
@@ -81,4 +98,5 @@ def _boxes(centres: Floats, along: Floats, heights: Floats) -> Boxes:
     level = along.real > _PARALLEL * lengths
     slopes = np.where(level, along.imag / np.maximum(along.real, 1e-6), 0)
     half = np.where(level, along.real, lengths) / 2
-    return Boxes(centres.real - half, centres.real + half, centres.imag, heights, slopes)
+    words = Boxes(centres.real - half, centres.real + half, centres.imag, heights, slopes)
+    return with_drop_caps_raised(words)

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from quadtext.arrays import Floats, Indices
-from quadtext.layout.boxes import Boxes, chained, matched
+from quadtext.layout.boxes import Boxes, chained, matched, median
 from quadtext.layout.gutters import before_gutter
 
 # All lengths are in heights of the text. Neighbours in a row are sought this far apart,
@@ -17,6 +17,8 @@ _WIDEST_SPACE = 1.6
 _LOOSE_SPACE = 4
 _OFF_AXIS = 0.5
 _HEIGHT_RATIO = 2.2
+# A drop cap is at least this many times as high as the text beside it.
+_DROP_CAP = 1.7
 # Fewer words than this cannot show a tab stop with text on both sides.
 _FEWEST_FOR_GUTTERS = 6
 
@@ -27,6 +29,26 @@ class Segments:
 
     words: list[list[int]]
     boxes: Boxes
+
+
+def with_drop_caps_raised(words: Boxes) -> Boxes:
+    """Shrink each initial that spans several rows to the first of them, where it is read."""
+    if len(words) < _FEWEST_FOR_GUTTERS:
+        return words
+    is_letter = words.right - words.left < 1.3 * words.height
+    caps = (is_letter & (words.height > _DROP_CAP * median(words.height))).nonzero()[0]
+    if not len(caps):
+        return words
+    y, height = words.y.copy(), words.height.copy()
+    right, half = words.right[caps], height[caps] / 2
+    cap, word = words.within(right, y[caps] - 1.1 * half, right + half, y[caps] + half)
+    smaller = _DROP_CAP * words.height[word] < 2 * half[cap]
+    for index in np.unique(cap[smaller]).tolist():
+        beside = word[smaller & (cap == index)]
+        first = beside[words.y[beside].argmin()]
+        if words.y[beside].max() - words.y[first] > 0.7 * words.height[first]:
+            y[caps[index]], height[caps[index]] = words.y[first], words.height[first]
+    return Boxes(words.left, words.right, y, height, words.slope)
 
 
 def neighbours(words: Boxes) -> Indices:
@@ -73,7 +95,7 @@ def segments(words: Boxes, following: Indices) -> Segments:
     gap = (words.left[following] - words.right) / height
     wide = (following >= 0) & (gap > _WIDEST_SPACE)
     close = np.where(wide, -1, following)
-    runs = _measured(words, chained(close))
+    runs = measured(words, chained(close))
     if len(runs.words) < 3 or not wide.any():
         return runs
     loose = wide.nonzero()[0]
@@ -85,10 +107,11 @@ def segments(words: Boxes, following: Indices) -> Segments:
     bridged[(runs.boxes.y[run] > y[link])[across].astype(np.intp), link[across]] = True
     spaces = loose[bridged.sum(0) > (gap[loose] > _LOOSE_SPACE)]
     close[spaces] = following[spaces]
-    return _measured(words, chained(close)) if len(spaces) else runs
+    return measured(words, chained(close)) if len(spaces) else runs
 
 
-def _measured(words: Boxes, runs: list[list[int]]) -> Segments:
+def measured(words: Boxes, runs: list[list[int]]) -> Segments:
+    """The runs of words with their boxes. A word counts in a mean by its length."""
     order = np.fromiter(chain.from_iterable(runs), np.intp, len(words))
     starts = np.cumsum([0, *map(len, runs[:-1])])
     weights = (words.right - words.left)[order]
