@@ -3,8 +3,8 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import aclosing, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, closing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import count
@@ -12,18 +12,22 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
 import httpx
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from quadtext import errors
+from quadtext.client_stream import (
+    OnError,
+    PageStream,
+    read_ahead,
+    read_ahead_async,
+    reported,
+    translated,
+)
 from quadtext.errors import OverloadedError, QuadtextError, ServiceError
 from quadtext.schema import (
     BaseOptions,
-    ErrorDetail,
     ErrorReply,
     FileFormat,
-    LastLine,
     Options,
-    PageErrorLine,
     PageOptions,
     ProposalOptions,
     Proposals,
@@ -34,8 +38,6 @@ from quadtext.schema import (
 __all__ = ["AsyncClient", "Client", "DetectOptions", "PageChoice", "ProposeOptions"]
 
 Image = str | Path | bytes
-OnError = Callable[[QuadtextError], object]
-_CUT_SHORT = "the stream ended before its last page"
 
 
 class PageChoice(TypedDict, total=False):
@@ -124,9 +126,9 @@ class Client(_Base):
 
         A page that fails raises its error, unless `on_error` takes it; the rest then go on.
         """
-        form, stream = _form(image, Options, {**options, "format": "ndjson"}), _Stream(on_error)
-        with closing(self._post("/detect", form, stream=True)) as reply, _translated():
-            for part in reply.iter_bytes():
+        form, stream = _form(image, Options, {**options, "format": "ndjson"}), PageStream(on_error)
+        with closing(read_ahead(self._post("/detect", form, stream=True))) as parts:
+            for part in parts:
                 yield from stream.feed(part)
         stream.finish()
 
@@ -140,7 +142,7 @@ class Client(_Base):
 
     def _post(self, route: str, form: dict[str, Any], stream: bool = False) -> httpx.Response:
         for attempt in count():
-            with _translated():
+            with translated():
                 request = self._http.build_request("POST", route, **form)
                 reply = self._http.send(request, stream=stream)
                 if reply.is_success:
@@ -185,12 +187,12 @@ class AsyncClient(_Base):
     ) -> AsyncIterator[Result]:
         """As `Client.detect_pages`."""
         form = await asyncio.to_thread(_form, image, Options, {**options, "format": "ndjson"})
-        stream = _Stream(on_error)
-        async with aclosing(await self._post("/detect", form, stream=True)) as reply:
-            with _translated():
-                async for part in reply.aiter_bytes():
-                    for result in stream.feed(part):
-                        yield result
+        stream = PageStream(on_error)
+        reply = await self._post("/detect", form, stream=True)
+        async with aclosing(read_ahead_async(reply)) as parts:
+            async for part in parts:
+                for result in stream.feed(part):
+                    yield result
         stream.finish()
 
     async def propose(self, image: Image, **options: Unpack[ProposeOptions]) -> Proposals:
@@ -203,7 +205,7 @@ class AsyncClient(_Base):
 
     async def _post(self, route: str, form: dict[str, Any], stream: bool = False) -> httpx.Response:
         for attempt in count():
-            with _translated():
+            with translated():
                 request = self._http.build_request("POST", route, **form)
                 reply = await self._http.send(request, stream=stream)
                 if reply.is_success:
@@ -224,39 +226,11 @@ class AsyncClient(_Base):
         await self.aclose()
 
 
-class _Stream:
-    """Turns the parts of an ndjson reply into results."""
-
-    _LINE = TypeAdapter[Result | PageErrorLine | LastLine](Result | PageErrorLine | LastLine)
-
-    def __init__(self, on_error: OnError | None) -> None:
-        self._on_error, self._rest, self._done = on_error, b"", False
-
-    def feed(self, part: bytes) -> Iterator[Result]:
-        # Not httpx's lines, which also end at characters that a JSON string may hold.
-        *lines, self._rest = (self._rest + part).split(b"\n")
-        for text in lines:
-            try:
-                line = self._LINE.validate_json(text)
-            except ValidationError:
-                raise ServiceError(f"not a line of a stream of pages: {text[:200]!r}") from None
-            if isinstance(line, Result):
-                yield line
-            elif isinstance(line, LastLine):
-                self._done = True
-            elif self._on_error:
-                self._on_error(_error(line.error, line.page))
-            else:
-                raise _error(line.error, line.page)
-
-    def finish(self) -> None:
-        if not self._done:
-            raise ServiceError(_CUT_SHORT)
-
-
 def _detected(body: bytes, format: str) -> Result | bytes:
-    if format == "ndjson" and not body.rstrip().rpartition(b"\n")[2].startswith(b'{"done"'):
-        raise ServiceError(_CUT_SHORT)
+    if format == "ndjson":
+        stream = PageStream(lambda _: None)
+        list(stream.feed(body[body.rfind(b"\n", 0, -1) + 1 :]))
+        stream.finish()
     return Result.model_validate_json(body) if format == "json" else body
 
 
@@ -276,24 +250,10 @@ def _seconds(retry_after: str) -> float:
     return 1
 
 
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except httpx.RequestError as error:
-        raise ServiceError(f"no whole reply from {error.request.url}: {error!r}") from error
-
-
 def _refusal(reply: httpx.Response) -> QuadtextError:
     try:
-        return _error(ErrorReply.model_validate_json(reply.content).error)
+        return reported(ErrorReply.model_validate_json(reply.content).error)
     except ValidationError:  # A proxy's own page.
         busy = reply.status_code == httpx.codes.SERVICE_UNAVAILABLE
         kind = OverloadedError if busy else ServiceError
         return kind(f"{reply.url} answered {reply.status_code} {reply.reason_phrase}")
-
-
-def _error(detail: ErrorDetail, page: int | None = None) -> QuadtextError:
-    error = errors.from_code(detail.code, detail.message)
-    error.request_id, error.page = detail.request_id, page
-    return error
