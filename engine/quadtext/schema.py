@@ -317,6 +317,6 @@ class Limits(BaseModel, frozen=True):
     max_pages: int = Field(100, gt=0)
     max_streamed_pixels: int = Field(12_000_000_000, gt=0)
     max_streamed_pages: int = Field(1000, gt=0)
-    max_decode_bytes: int = Field(2_200_000_000, gt=0)
+    max_decode_bytes: int = Field(1_780_000_000, gt=0)
     pdf_page_seconds: float = Field(15, gt=0)
     max_lexicon_words: int = Field(200_000, gt=0)

@@ -13,7 +13,7 @@ from quadtext.errors import (
     QuadtextError,
     TooLargeError,
 )
-from quadtext.inputs.images import ImageArray, ImageFile, image_format
+from quadtext.inputs.images import ImageArray, ImageFile
 from quadtext.inputs.pages import DecodedPage, PageInfo, PageSource
 from quadtext.inputs.pdf import PdfFile, is_pdf
 from quadtext.schema import Limits, PageOptions
@@ -57,10 +57,6 @@ class Document:
     def page_count(self) -> int:
         """Of the whole file."""
         return self.source.count
-
-    @property
-    def page_pixels(self) -> list[int]:
-        return [page.pixels for page in self.pages]
 
     def _survey(self, numbers: list[int]) -> None:
         limits = self.limits
@@ -152,7 +148,7 @@ def _source(data: bytes | Pixels, limits: Limits, dpi: float | None) -> PageSour
     if not data:
         raise BadImageError("the image is empty")
     check_size(len(data), limits)
-    if is_pdf(data) and not image_format(data):
+    if is_pdf(data):
         return PdfFile(data, limits, dpi)
     return ImageFile(data, limits)
 

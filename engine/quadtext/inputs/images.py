@@ -74,10 +74,12 @@ class ImageFile:
     def opened(self, number: int) -> Iterator[Image.Image]:
         """One page, whose pixels are freed when the block ends."""
         try:
-            if self._offsets:
-                file: io.BytesIO = tiff.PageFile(self.data, self._offsets[number - 1])
-            else:
+            if not self._offsets:
                 file = io.BytesIO(self.data)
+            elif offset := self._offsets[number - 1]:
+                file = tiff.PageFile(self.data, offset)
+            else:
+                raise BadImageError("the TIFF image is damaged or cut short: its tags are missing")
             with closing(Image.open(file, formats=FORMATS)) as image:
                 yield image
         except (QuadtextError, MemoryError):

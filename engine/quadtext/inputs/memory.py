@@ -3,6 +3,8 @@
 `python -m benchmarks.decoding` sets each estimate beside the measured peak.
 """
 
+import re
+
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 from PIL.JpegImagePlugin import JpegImageFile
@@ -10,29 +12,44 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from quadtext.inputs import jpeg
 
-# The decoder's state, and the strips that are being converted.
-_OVERHEAD = 12_000_000
-_BYTES_A_COLUMN = 100
+# The decoder's state, and the strips that are being converted; deep samples go through floats.
+_OVERHEAD, _DEEP_OVERHEAD = 20_000_000, 40_000_000
+_BYTES_A_COLUMN, _BYTES_A_ROW = 100, 16
 _RGB = 3
+# The samples that a pixel's colour takes, by subsampling.
+_SAMPLES = {420: 1.5, 422: 2, 444: 3}
 
 
 def decoding_bytes(image: Image.Image, data: bytes, swapped: bool) -> int:
     """The peak, for a sound file or a damaged one. `swapped` says that its axes change places."""
-    # Pillow keeps one byte a pixel, two or four, and a pointer to each row.
+    per_pixel = max(_bytes_a_pixel(image, data, swapped), 2 * _RGB * swapped)
+    edges = _BYTES_A_COLUMN * image.width + _BYTES_A_ROW * image.height
+    copies = {"JPEG": 0, "MPO": 0, "PNG": 0, "GIF": 0, "AVIF": 2, "HEIF": 2}.get(
+        image.format or "", 1
+    )
+    overhead = _DEEP_OVERHEAD if image.mode.startswith(("I", "F")) else _OVERHEAD
+    return round(per_pixel * image.width * image.height) + edges + copies * len(data) + overhead
+
+
+def _bytes_a_pixel(image: Image.Image, data: bytes, swapped: bool) -> float:
+    """Pillow's own pixels, with the decoder's scratch space at first and the RGB copy later."""
     held = 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
-    scratch, copies = 0.0, 0
+    clear = image.mode.endswith("A")
     if isinstance(image, JpegImageFile):
-        scratch = _jpeg_coefficients(image, data)
-    elif isinstance(image, TiffImageFile):
-        scratch, copies = max(_tiff_strip(image), held * swapped), 1
-    elif image.format == "WEBP":
-        scratch, copies = _webp(image, data), 2
-        held = held if image.mode == "RGBA" or getattr(image, "is_animated", False) else 0
-    elif image.format in ("AVIF", "HEIF"):
-        scratch, copies = 14, 2
-    per_pixel = max(held + max(scratch, _RGB), 2 * _RGB * swapped)
-    edges = _BYTES_A_COLUMN * image.width + 16 * image.height
-    return round(per_pixel * image.width * image.height) + edges + copies * len(data) + _OVERHEAD
+        return held + max(_jpeg_coefficients(image, data), _RGB)
+    if isinstance(image, TiffImageFile):
+        turned = image.tag_v2.get(Tag.Orientation, 1) != 1 or swapped
+        return held + max(_tiff_strip(image), held * turned, _RGB)
+    if image.format == "WEBP":
+        return 16 if getattr(image, "is_animated", False) else 7 + clear
+    if image.format == "AVIF":
+        return _av1_planes(data, clear) + 7 + 2 * clear
+    if image.format == "HEIF":
+        deep = image.info.get("bit_depth", 8) > 8
+        planes = (_SAMPLES.get(image.info.get("chroma", 444), 3) + clear) * (1 + deep)
+        return float(max(2 * planes, 8 * deep) + 4.5)
+    # A GIF keeps a second frame to restore.
+    return held + _RGB + (image.format == "GIF")
 
 
 def _jpeg_coefficients(image: JpegImageFile, data: bytes) -> float:
@@ -55,5 +72,9 @@ def _tiff_strip(image: TiffImageFile) -> float:
     return float(share * (depth + 4 * (tags.get(Tag.PhotometricInterpretation) == 6)))
 
 
-def _webp(image: Image.Image, data: bytes) -> float:
-    return 12
+def _av1_planes(data: bytes, clear: bool) -> float:
+    """The third byte of an av1C box has a flag for deep samples, and one for each halved axis."""
+    flags = [box[1][0] for box in re.finditer(rb"av1C\x81.(.)", data, re.DOTALL)] or [0x40]
+    return max(
+        (1 + 2 / (1 << (f & 0x0C).bit_count()) + clear) * (2 if f & 0x40 else 1) for f in flags
+    )

@@ -8,6 +8,7 @@ from quadtext.schema import Page
 
 # Pixels nearer to square than this are read as they are. Beyond the second, the file is wrong.
 _NEARLY_SQUARE, _LEAST_SQUARE = 1.1, 4.5
+_COPY_OVERHEAD = 20_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,8 @@ class PageInfo:
     def peak_bytes(self) -> int:
         """Through decoding, and then stretching and turning, each of which makes a copy."""
         copies = (self.stretch != (1, 1)) + (self.turn != 1)
-        return max(self.decode_bytes, 3 * self.width * self.height + copies * self.held_bytes)
+        copying = 3 * self.width * self.height + copies * (self.held_bytes + _COPY_OVERHEAD)
+        return max(self.decode_bytes, copying)
 
     @property
     def page(self) -> Page:

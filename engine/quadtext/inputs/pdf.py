@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quadtext.arrays import Pixels
+from quadtext.inputs.images import image_format
 from quadtext.inputs.pages import PageInfo
 from quadtext.inputs.sandbox import CHILD_BYTES, Sandbox
 from quadtext.schema import Limits
@@ -44,7 +45,8 @@ class _Image(NamedTuple):
 
 
 def is_pdf(start: bytes) -> bool:
-    return b"%PDF-" in start[:1024]
+    """Viewers allow some bytes before the header."""
+    return b"%PDF-" in start[:1024] and not image_format(start)
 
 
 class PdfFile:

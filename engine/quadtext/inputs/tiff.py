@@ -54,10 +54,10 @@ def directories(data: bytes) -> Iterator[tuple[int, Directory]]:
     yield offset, {}
 
 
-def page_offsets(data: bytes) -> list[int]:
-    """Thumbnails and masks are not pages, unless the file holds nothing else."""
-    found = [(offset, _is_page(tags)) for offset, tags in directories(data)]
-    return [offset for offset, is_page in found if is_page] or [found[0][0] if found else 0]
+def page_offsets(data: bytes) -> list[int | None]:
+    """None for a page that is cut off. Thumbnails and masks count only if there is nothing else."""
+    found = [(offset if tags else None, _is_page(tags)) for offset, tags in directories(data)]
+    return [offset for offset, is_page in found if is_page] or [found[0][0] if found else None]
 
 
 def _is_page(tags: Directory) -> bool:

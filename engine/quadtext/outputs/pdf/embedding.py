@@ -5,15 +5,18 @@ import struct
 import cv2
 import numpy as np
 import simplejpeg
+from isal import isal_zlib
+from PIL import Image
 
 from quadtext.arrays import Pixels
 from quadtext.inputs import jpeg, metadata
 from quadtext.inputs.images import ImageFile
 from quadtext.inputs.orientation import unit_matrix
-from quadtext.inputs.pages import DecodedPage
+from quadtext.inputs.pages import DecodedPage, PageInfo, PageSource
 from quadtext.outputs.pdf.picture import Picture
 
 _JPEG_QUALITY, _LONGEST_JPEG_SIDE = 92, 65_500
+_STRIP_PIXELS, _PNG_UP = 1 << 18, 2
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 1}
 # From a unit square whose y runs up, as in a PDF, to one whose y runs down, and back.
 _FLIP = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
@@ -26,15 +29,13 @@ def embedded(page: DecodedPage, size: tuple[float, float]) -> Picture:
     data = page.source.data
     with page.source.opened(page.info.number) as image:
         orientation, _ = metadata.orientations(image, data)
-        is_jpeg = image.format in ("JPEG", "MPO")
-        if is_jpeg and image.mode in ("RGB", "L") and (bare := jpeg.without_metadata(data)):
+        if bare := _bare_jpeg(image, data):
             return Picture(size, _matrix(orientation), bare, *image.size, len(image.mode))
         clear, mode = image.has_transparency_data, image.mode
         if image.format == "PNG" and not clear and (picture := _png(data, size, orientation)):
             return picture
         lossy = (
-            is_jpeg
-            or image.format in ("HEIF", "AVIF")
+            image.format in ("JPEG", "MPO", "HEIF", "AVIF")
             or (image.format == "WEBP" and b"VP8 " in data)
             or "jpeg" in str(image.info.get("compression"))
         )
@@ -45,18 +46,47 @@ def embedded(page: DecodedPage, size: tuple[float, float]) -> Picture:
     return _lossless(page.pixels, size, mode)
 
 
+def most_bytes(source: PageSource, page: PageInfo) -> int:
+    """A bound on the size of a page's picture: that of its samples, unless it is copied."""
+    if not isinstance(source, ImageFile) or not page.pixels:
+        return page.held_bytes
+    with source.opened(page.number) as image:
+        if _bare_jpeg(image, source.data):
+            return len(source.data)
+        bits = 1 if image.mode == "1" else 8 if _is_grey(image.mode) else 24
+    return page.width * page.height * bits // 8
+
+
+def _bare_jpeg(image: Image.Image, data: bytes) -> bytes | None:
+    usual = image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L")
+    return jpeg.without_metadata(data) if usual else None
+
+
+def _is_grey(mode: str) -> bool:
+    return mode in ("1", "L", "LA", "F") or mode.startswith("I")
+
+
 def _matrix(orientation: int) -> list[float]:
     values: list[float] = (_FLIP @ unit_matrix(orientation) @ _FLIP)[:2].T.ravel().tolist()
     return values
 
 
 def _lossless(pixels: Pixels, size: tuple[float, float], mode: str) -> Picture:
-    grey = mode in ("1", "L", "LA", "F") or mode.startswith("I")
-    pixels = cv2.extractChannel(pixels, 0) if grey else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    settings = [cv2.IMWRITE_PNG_BILEVEL, 1] if mode == "1" else []
-    picture = _png(cv2.imencode(".png", pixels, settings)[1].tobytes(), size, 1)
-    assert picture
-    return picture
+    """As a PNG's rows. ISA-L takes a fifth of zlib's time, which would rival that of reading."""
+    height, width = pixels.shape[:2]
+    channels, bits = 1 if _is_grey(mode) else 3, 1 if mode == "1" else 8
+    compressor, parts, step = isal_zlib.compressobj(1), [], max(_STRIP_PIXELS // width, 1)
+    for top in range(0, height, step):
+        strip = pixels[top : top + step]
+        samples = cv2.extractChannel(strip, 0) if channels == 1 else strip.reshape(len(strip), -1)
+        samples = np.packbits(samples > 0, 1) if bits == 1 else samples
+        # Each row starts with its filter: none for the first, then its change from the row above.
+        rows = np.full((len(samples), 1 + samples.shape[1]), _PNG_UP, np.uint8)
+        rows[0, 0], rows[0, 1:] = 0, samples[0]
+        np.subtract(samples[1:], samples[:-1], rows[1:, 1:])
+        parts.append(compressor.compress(rows.data))
+    data = b"".join([*parts, compressor.flush()])
+    return Picture(size, _matrix(1), data, width, height, channels, bits)
 
 
 def _png(data: bytes, size: tuple[float, float], orientation: int) -> Picture | None:

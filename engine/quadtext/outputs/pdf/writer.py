@@ -10,7 +10,7 @@ from quadtext.arrays import Floats
 from quadtext.inputs.document import Document
 from quadtext.inputs.pages import DecodedPage, PageInfo
 from quadtext.inputs.pdf import POINTS_AN_INCH, PdfFile
-from quadtext.outputs.pdf.embedding import embedded
+from quadtext.outputs.pdf.embedding import embedded, most_bytes
 from quadtext.outputs.pdf.picture import Picture
 from quadtext.outputs.pdf.text_layer import TextLayer
 from quadtext.schema import Result
@@ -57,9 +57,8 @@ def writing_bytes(document: Document) -> int:
     text = _BYTES_A_PAGE * len(document.pages)
     if isinstance(document.source, PdfFile):
         return document.source.base_bytes + 3 * (document.size + text)
-    # The pictures are held three times: as they are made, in the PDF, and in the saved file. One
-    # that is encoded anew can be larger than its source, up to the size of its pixels.
-    return 3 * (text + min(8 * document.size, sum(page.held_bytes for page in document.pages)))
+    # The pictures are held three times: as they are made, in the PDF, and in the saved file.
+    return 3 * (text + sum(most_bytes(document.source, page) for page in document.pages))
 
 
 def searchable_pdf(pages: Iterable[tuple[Result, Backdrop]], document: Document) -> bytes:
