@@ -68,6 +68,6 @@ async def fair_scan() -> Figures:
 
 
 async def fair_lexicon() -> Figures:
-    """A 720p photo beside a TIFF of 6 dense pages with a lexicon of 200,000 words."""
+    """A 720p photo beside a TIFF of 3 dense pages with a lexicon of 200,000 words."""
     lexicon = samples.lexicon(200_000, 8)
-    return await _beside((1280, 720), samples.document("TIFF", 6, 200), 1, lexicon=lexicon)
+    return await _beside((1280, 720), samples.document("TIFF", 3, 200), 1, lexicon=lexicon)

@@ -1,7 +1,9 @@
 """Drills that stop a service under load."""
 
 import asyncio
+import io
 import json
+import random
 import re
 import shutil
 import subprocess
@@ -9,6 +11,8 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+
+from PIL import Image
 
 from load_tests import samples
 from load_tests.measuring import Figures, session_at
@@ -46,11 +50,12 @@ async def restart() -> Figures:
 
 async def download(seconds: float = 8) -> Figures:
     """SIGTERM comes as a slow client begins to download a large reply."""
-    page = samples.saved(samples.page(0, 100), "PNG")
+    grain = Image.frombytes("RGB", (2000, 1800), random.Random(0).randbytes(2000 * 1800 * 3))
+    page = samples.saved(grain.point(lambda level: 240 + level // 16), "PNG", compress_level=1)
     with service() as server:
         async with (
             session_at(server) as session,
-            session.post("/proposals?limit=0&strategy=baseline", data=page) as reply,
+            session.post("/detect?format=pdf", data=io.BytesIO(page)) as reply,
         ):
             server.process.terminate()
             taken = 0
@@ -58,5 +63,5 @@ async def download(seconds: float = 8) -> Figures:
                 taken += len(chunk)
                 await asyncio.sleep(seconds * len(chunk) / reply.content_length)
         server.process.wait(10)
-    assert taken == reply.content_length > 2_000_000
+    assert taken == reply.content_length > 6_000_000, taken
     return {"reply_mb": round(taken / 1e6, 1), "download_seconds": seconds}
