@@ -1,142 +1,122 @@
-import { caption, layer, outline } from "./overlay.js";
+// The page's flow: connect, open a file, and read it again whenever an option changes.
 
-const $ = (id) => document.getElementById(id);
-// The image being shown, and the replies that have come for it.
-let current = null;
+import { call, callForJson, useKey } from "./api.js";
+import { onFile } from "./choosing.js";
+import { $, counted } from "./dom.js";
+import * as downloads from "./downloads.js";
+import { clearProblem, showProblem } from "./messages.js";
+import * as options from "./options.js";
+import * as output from "./output.js";
+import * as pointing from "./pointing.js";
+import { Source } from "./source.js";
+import * as viewer from "./viewer.js";
 
-function say(message, isError = false) {
-  $("status").textContent = message;
-  $("status").classList.toggle("error", isError);
-}
+// Of a longer file only so many are read at first, to keep the wait short.
+const FIRST_PAGES = 10;
+let info = null, source = null, reading = null;
+// Each file takes a number, so that one which is slow to open cannot replace a later one.
+let openings = 0;
+let pagesOffered = false;
 
-async function call(route, job, body) {
-  const key = $("key").value.trim();
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  // The file's own type is left out: the bytes decide what it is.
-  const upload = body ? { method: "POST", body: body.slice() } : {};
-  const reply = await fetch(route, { ...upload, headers, signal: job.calls.signal });
-  if (reply.ok) return reply;
-  if (reply.status === 401) $("key-form").hidden = false;
-  const detail = await reply.json().catch(() => null);
-  throw new Error(detail?.error?.message ?? `The service answered ${reply.status}.`);
-}
-
-async function attempt(job, message, work) {
-  say(message);
+async function connect() {
   try {
-    await work();
-    if (job === current) render();
+    info = await callForJson("info");
+    options.offer(info);
+    if (!source) clearProblem();
   } catch (error) {
-    if (job === current) say(error.message, true);
+    if (!source) showProblem(error, connect);
   }
 }
 
 async function open(file) {
-  if (!file) return;
-  current?.calls.abort();
-  for (const url of [current?.url, current?.heatmap]) if (url) URL.revokeObjectURL(url);
-  const job = (current = { file, calls: new AbortController(), url: URL.createObjectURL(file) });
-  $("result").hidden = true;
-  $("view").value = "words";
-  await attempt(job, `Reading ${file.name}…`, async () => {
-    const info = await (await call("info", job)).json();
+  const opening = ++openings;
+  try {
+    const opened = await Source.open(file, info?.limits.max_bytes);
+    if (opening !== openings) return opened.close();
+    source?.close();
+    source = opened;
+  } catch (error) {
+    return showProblem(error);
+  }
+  const wasWelcome = $("welcome").contains(document.activeElement);
+  document.body.classList.add("has-file");
+  if (wasWelcome) $("text").focus({ preventScroll: true });
+  pagesOffered = false;
+  options.offerPages(false);
+  show(null);
+  await read();
+}
+
+async function openExample() {
+  try {
+    const { blob } = await call($("example-picture").src);
+    await open(new File([blob], "example.jpg"));
+  } catch (error) {
+    showProblem(error, openExample);
+  }
+}
+
+function show(result) {
+  viewer.show(source, result);
+  output.showResult(source, result);
+  pointing.follow(result);
+}
+
+function setStatus(text, isReading) {
+  $("status").textContent = `${source.file.name}: ${text}`;
+  document.body.classList.toggle("reading", isReading);
+}
+
+async function read() {
+  if (!source) return;
+  reading?.abort();
+  const { signal } = (reading = new AbortController());
+  if (!info) connect();
+  clearProblem();
+  options.markFaults();
+  setStatus("reading…", true);
+  output.showRequest(source, options.chosen());
+  try {
+    if (!pagesOffered) await offerPages(signal);
     const began = performance.now();
-    // Every word is fetched once, so that the slider needs no more requests.
-    const result = await (await call("detect?min_score=0", job, file)).json();
-    job.ms = Math.round(performance.now() - began);
-    const preview = Object.assign(new Image(), { src: job.url });
-    job.shown = await preview.decode().then(() => true, () => false);
-    if (job !== current) return;
-    job.result = result;
-    $("threshold").value = info.thresholds.fused;
-    $("page").replaceChildren(...result.pages.map((_, index) => new Option(index + 1, index)));
+    const result = await callForJson("detect", { file: source.file, fields: options.chosen(), signal });
+    const ms = Math.round(performance.now() - began);
+    await source.countPages(result.pages[0].number);
+    signal.throwIfAborted();
+    setStatus(`${counted(result.words.length, "word")} in ${ms.toLocaleString("en")} ms`, false);
+    show(result);
+  } catch (error) {
+    if (signal.aborted) return;
+    setStatus("not read", false);
+    show(null);
+    options.markFaults(error.message);
+    showProblem(error, read);
+  }
+}
+
+async function offerPages(signal) {
+  // If the first page is at fault, the reading will say so, and other pages can then be chosen.
+  await source.countPages(1).catch((error) => {
+    if (error.remedy) throw error;
   });
+  signal.throwIfAborted();
+  pagesOffered = true;
+  options.offerPages(source.pageCount !== 1, source.pageCount > FIRST_PAGES ? `1-${FIRST_PAGES}` : "");
+  output.showRequest(source, options.chosen());
 }
 
-function changeView() {
-  const job = current, view = $("view").value;
-  attempt(job, "Looking…", async () => {
-    if (view === "heatmap") {
-      job.heatmap ??= URL.createObjectURL(await (await call("heatmap", job, job.file)).blob());
-    } else if (view === "proposals") {
-      job.proposals ??= (await (await call("proposals", job, job.file)).json()).proposals;
-    }
-  });
-}
-
-// The reply without the words under the threshold.
-function filtered() {
-  const { pages, words, lines } = current.result;
-  const kept = { pages, words: [], lines: [] };
-  let last = -1;
-  for (const word of words.filter(({ score }) => score >= $("threshold").valueAsNumber)) {
-    if (word.line === last) kept.lines.at(-1).text += ` ${word.text}`;
-    else kept.lines.push({ ...lines[word.line], text: word.text });
-    last = word.line;
-    kept.words.push({ ...word, line: kept.lines.length - 1 });
-  }
-  return { ...kept, text: kept.lines.map((line) => line.text).join("\n") };
-}
-
-function render() {
-  if (!current?.result) return;
-  const view = $("view").value, result = filtered();
-  const number = view === "heatmap" ? 0 : Number($("page").value), size = result.pages[number];
-  const onPage = (items) => items.filter((item) => item.page === number);
-  const shown = current.shown && number === 0;
-  $("result").hidden = false;
-  $("no-preview").hidden = shown;
-  $("page-control").hidden = result.pages.length < 2 || view === "heatmap";
-  $("threshold-control").hidden = view !== "words";
-  $("count-control").hidden = view !== "proposals";
-  $("threshold-value").value = $("threshold").valueAsNumber.toFixed(2);
-  $("count-value").value = $("count").value;
-  $("text").textContent = result.text;
-
-  const shapes = shown ? [layer(current.url, size)] : [];
-  if (view === "words") {
-    const words = onPage(result.words), unit = size.width / $("picture").clientWidth;
-    shapes.push(...words.map((word) => outline(word)), ...words.map((word) => caption(word, unit)));
-  } else if (view === "proposals") {
-    const best = onPage(current.proposals ?? []).slice(0, $("count").valueAsNumber);
-    shapes.push(...best.map((proposal) => outline(proposal, "proposal")));
-  } else if (current.heatmap) {
-    shapes.push(layer(current.heatmap, size, "heat"));
-  }
-  $("picture").setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
-  $("picture").replaceChildren(...shapes);
-  const count = result.words.length;
-  say(`${current.file.name}: ${count} ${count === 1 ? "word" : "words"} in ${current.ms} ms`);
-}
-
-async function copy(text) {
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(text);
-  } else {
-    // A page on plain HTTP, away from this computer, has only the older way.
-    const put = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
-    document.addEventListener("copy", put, { once: true });
-    document.execCommand("copy");
-  }
-  say("Copied.");
-}
-
-for (const input of [$("file"), $("camera")]) {
-  input.onchange = () => {
-    open(input.files[0]);
-    input.value = "";
-  };
-}
-document.onpaste = (event) => open(event.clipboardData.files[0]);
-document.ondragover = (event) => (event.preventDefault(), document.body.classList.add("dragging"));
-document.ondragleave = () => document.body.classList.remove("dragging");
-document.ondrop = (event) => {
+onFile(open);
+options.onChange(read);
+viewer.listen({ onProblem: showProblem, onTurn: pointing.showPage });
+downloads.listen({
+  request: () => ({ file: source.file, fields: options.chosen(), signal: source.signal }),
+  onProblem: showProblem,
+});
+$("example").onclick = $("example-picture").onclick = openExample;
+$("key-form").onsubmit = (event) => {
   event.preventDefault();
-  document.body.classList.remove("dragging");
-  open(event.dataTransfer.files[0]);
+  useKey($("key").value);
+  if (source) read();
+  else connect();
 };
-$("key-form").onsubmit = (event) => (event.preventDefault(), open(current?.file));
-$("view").onchange = changeView;
-$("threshold").oninput = $("count").oninput = $("page").onchange = render;
-$("copy-text").onclick = () => copy(filtered().text);
-$("copy-json").onclick = () => copy(JSON.stringify(filtered(), null, 2));
+connect();

@@ -3,14 +3,18 @@
 import { copy } from "./clipboard.js";
 import { curl } from "./snippets.js";
 
+// curl will not write a picture or a PDF to a terminal.
+const PICTURES = { heatmap: "heatmap.png", preview: "preview.jpg" };
+
 // Swagger UI's request, as snippets.js takes it.
 function described(request) {
   const url = request.get("url"), body = request.get("body");
   const keyed = request.get("headers").some((_, name) => name.toLowerCase() === "authorization");
-  if (body instanceof File) return { url, keyed, rawFileName: body.name };
-  if (!body?.toObject) return { url, keyed, json: body };
+  const output = PICTURES[url.split("/").at(-1)];
+  if (body instanceof File) return { url, keyed, output, rawFileName: body.name };
+  if (!body?.toObject) return { url, keyed, output, json: body };
   const { file, ...fields } = body.toObject();
-  return { url, keyed, fileName: file?.name, fields };
+  return { url, keyed, output: fields.format === "pdf" ? "searchable.pdf" : output, fileName: file?.name, fields };
 }
 
 function plainForms({ React }) {

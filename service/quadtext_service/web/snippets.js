@@ -16,8 +16,9 @@ function curlFormPath(name) {
   return /^[\w.-]+$/.test(name) ? curlPath(name) : `"${name.replace(/["\\]/g, "\\$&")}"`;
 }
 
-// The OpenAPI page also has requests whose body is `json`, or the file `rawFileName`.
-export function curl({ url, keyed, fileName, fields = {}, json, rawFileName }) {
+// The OpenAPI page also has requests whose body is `json`, or the file `rawFileName`,
+// and whose reply goes to the file `output`.
+export function curl({ url, keyed, fileName, fields = {}, json, rawFileName, output }) {
   const parts = [`curl --fail-with-body ${shell(url)}`];
   let pipe = "";
   // The shell's own printf has no limit on its arguments.
@@ -36,6 +37,7 @@ export function curl({ url, keyed, fileName, fields = {}, json, rawFileName }) {
   for (const [name, value] of Object.entries(fields)) {
     parts.push(piped(value) ? `-F '${name}=<-'` : `--form-string ${shell(`${name}=${value}`)}`);
   }
+  if (output) parts.push(`--output ${shell(output)}`);
   return pipe + parts.join(" \\\n  ");
 }
 
@@ -45,10 +47,10 @@ function program(...lines) {
 
 export function javascript({ url, keyed, fileName, fields }) {
   return program(
-    "// Save as read.mjs, and run with Node.js 20 or later.",
+    "// Save as read.mjs, for Node.js 20 or later.",
     'import { openAsBlob } from "node:fs";',
     "",
-    "// In a browser, use input.files[0] and leave out the import.",
+    "// In a browser, use input.files[0] instead.",
     `const file = await openAsBlob(${literal(fileName)});`,
     "const body = new FormData();",
     'body.set("file", file);',
