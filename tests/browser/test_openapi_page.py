@@ -1,5 +1,6 @@
 """Try it out, on /docs."""
 
+import base64
 import json
 import shutil
 
@@ -61,7 +62,9 @@ def test_a_key_a_lexicon_of_two_words_and_other_options_can_be_typed(
     page.click(".modal-ux .authorize")
     page.click(".modal-ux .btn-done")
     try_out(page, "/detect", file)
-    page.get_by_label("lexicon", exact=True).press_sequentially("Hotel\nMARKET")
+    page.get_by_label("lexicon", exact=True).fill("MARKET")
+    page.keyboard.press("Home")
+    page.keyboard.type("Hotel\n")
     page.select_option("[data-property-name=characters] select", "true")
     for name, value in [("min_score", "0.2"), ("region", "0,0,640,360")]:
         page.fill(f"[data-property-name={name}] input", value)
@@ -72,3 +75,29 @@ def test_a_key_a_lexicon_of_two_words_and_other_options_can_be_typed(
     assert words[0]["characters"]
     assert "min_score=0.2" in clipboard(page)
     shoot(page, "docs-curl")
+
+
+def test_reset_empties_the_form(visit, server, tmp_path):
+    page, file = visit(server.url + "/docs"), upload()
+    try_out(page, "/detect", file)
+    page.get_by_label("lexicon", exact=True).fill("Hotel")
+    page.select_option("[data-property-name=recognize] select", "false")
+    page.get_by_role("button", name="Reset").click()
+    expect(page.get_by_label("lexicon", exact=True)).to_have_value("")
+    page.set_input_files("input[type=file]", file)
+
+    assert b"HOTEL" in execute(page, "/detect", file, tmp_path)
+    assert "--form-string" not in clipboard(page)
+
+
+def test_the_other_two_bodies_can_be_tried(visit, server, tmp_path):
+    page, file = visit(server.url + "/docs"), upload()
+    try_out(page, "/detect", file)
+    page.get_by_label("Request content type").select_option("application/octet-stream")
+    page.set_input_files("input[type=file]", file)
+    assert b"HOTEL" in execute(page, "/detect", file, tmp_path)
+
+    page.get_by_label("Request content type").select_option("application/json")
+    body = {"image": base64.b64encode(file["buffer"]).decode(), "lexicon": ["Hotel", "it's"]}
+    page.fill(".body-param__text", json.dumps(body))
+    assert b"Hotel" in execute(page, "/detect", file, tmp_path)

@@ -27,7 +27,7 @@ function plainForms({ React }) {
       JsonSchema_string_multiline: ({ value, onChange, description }) =>
         element("textarea", {
           "aria-label": description,
-          defaultValue: value,
+          value,
           style: { minHeight: "6em", maxWidth: 340, border: "1px solid #d9d9d9" },
           onChange: (event) => onChange(event.target.value),
         }),
@@ -40,16 +40,16 @@ function plainForms({ React }) {
           element("button", { className: "btn", onClick: () => copy(line) }, "Copy"));
       },
     },
-    wrapComponents: {
-      // A field would otherwise start with a made-up value, such as "string".
-      JsonSchemaForm: (Original) => (props) =>
-        element(Original, props.dispatchInitialValue ? { ...props, dispatchInitialValue: false, value: "" } : props),
-    },
   };
 }
 
 const spec = await (await fetch("openapi.json")).json();
-// An upload's options are also query parameters. They are shown once, in its form.
-for (const operations of Object.values(spec.paths)) delete operations.post?.parameters;
+for (const upload of Object.values(spec.paths).flatMap(({ post }) => post ?? [])) {
+  // Its options are also query parameters. They are shown once, in the form.
+  delete upload.parameters;
+  // Without an example, a field starts with a made-up value, such as "string".
+  const { properties } = upload.requestBody.content["multipart/form-data"].schema;
+  for (const field of Object.values(properties)) field.examples = [""];
+}
 spec.servers = [{ url: new URL(".", location).href.slice(0, -1) }];
 SwaggerUIBundle({ spec, dom_id: "#swagger", deepLinking: true, plugins: [plainForms] });
