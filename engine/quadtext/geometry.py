@@ -12,6 +12,7 @@ from quadtext.arrays import Flags, Floats, Indices, Pixels
 
 # Each corner's side of the centre, along the word and across it.
 CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
+_MOST_STRIPS = 256
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:
@@ -25,7 +26,15 @@ def corners(boxes: Floats) -> Floats:
 
 def bounds(quads: Floats) -> Floats:
     """(..., 4): left, top, right and bottom of the upright rectangle around each quad."""
-    return np.concatenate([quads.min(-2), quads.max(-2)], -1)
+    if quads.shape[-2] != 4:
+        return np.concatenate([quads.min(-2), quads.max(-2)], -1)
+    # Several times as fast as a reduction over so short an axis.
+    a, b, c, d = (quads[..., corner, :] for corner in range(4))
+    low, high = (
+        np.minimum(np.minimum(a, b), np.minimum(c, d)),
+        np.maximum(np.maximum(a, b), np.maximum(c, d)),
+    )
+    return np.concatenate([low, high], -1)
 
 
 def axes(quads: Floats) -> Floats:
@@ -110,20 +119,94 @@ def iou(first: Floats, second: Floats) -> float:
     return shared / (area_a + area_b - shared) if shared else 0.0
 
 
-def touching(quads: Floats) -> Indices:
-    """(P, 2): each i < j of quads whose upright rectangles overlap, in ascending order."""
+def touching(quads: Floats, share: float = 0) -> Indices:
+    """(P, 2): each i < j of quads whose upright rectangles overlap, in ascending order.
+
+    With `share`, they must overlap by more than that share of the smaller quad's area.
+    """
     if len(quads) < 2:
         return np.zeros((0, 2), np.intp)
     boxes = bounds(quads)
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = boxes[order].T
     # Sorted by their tops, a rectangle can only meet the run of those that start above its bottom.
-    counts = np.maximum(np.searchsorted(top, bottom) - np.arange(len(top)) - 1, 0)
-    first = np.repeat(np.arange(len(top)), counts)
-    second = first + 1 + np.arange(len(first)) - np.repeat(counts.cumsum() - counts, counts)
+    first, second = _ranges(np.arange(1, len(top) + 1), np.searchsorted(top, bottom))
     meet = (left[first] < right[second]) & (left[second] < right[first])
-    pairs = np.sort(order[np.stack([first[meet], second[meet]], 1)], 1)
-    return np.asarray(pairs[np.lexsort(pairs.T[::-1])])
+    first, second = order[first[meet]], order[second[meet]]
+    if share:
+        areas = np.abs(signed_areas(quads))
+        meet = shared_areas(boxes[first], boxes[second]) > share * np.minimum(
+            areas[first], areas[second]
+        )
+        first, second = first[meet], second[meet]
+    first, second = np.minimum(first, second), np.maximum(first, second)
+    return np.stack([first, second], 1)[np.lexsort([second, first])]
+
+
+def shared_areas(first: Floats, second: Floats) -> Floats:
+    """The area that each of (N, 4) upright boxes shares with its counterpart."""
+    size = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
+    return np.asarray(np.maximum(size[:, 0], 0) * np.maximum(size[:, 1], 0))
+
+
+def contains(quads: Floats, points: Floats) -> Flags:
+    """Whether each of (N, 2) points lies in the parallelogram that its quad's axes span."""
+    along, down = axes(quads).transpose(1, 2, 0)
+    x, y = (points - centres(quads)).T
+    # A point is inside when its offset, crossed with each axis, is under half of the area.
+    crossed = np.maximum(np.abs(x * along[1] - y * along[0]), np.abs(x * down[1] - y * down[0]))
+    return np.asarray(crossed <= np.abs(signed_areas(quads)) / 2)
+
+
+def centres(quads: Floats) -> Floats:
+    return np.asarray(
+        (quads[..., 0, :] + quads[..., 1, :] + quads[..., 2, :] + quads[..., 3, :]) / 4
+    )
+
+
+def spans_within(
+    spans: tuple[Floats, Floats, Floats],
+    windows: tuple[Floats, Floats, Floats, Floats],
+    width: float,
+) -> tuple[Indices, Indices]:
+    """Pairs of a window and a horizontal span that meets it, sorted by window.
+
+    spans: the left, right and y of at least one. windows: their left, top, right and bottom.
+    The search looks in vertical strips of about `width`, so its time is near-linear.
+    """
+    (starts, ends, ys), (left, top, right, bottom) = spans, windows
+    origin, low = starts.min(), float(ys.min())
+    extent, stride = ends.max() - origin, float(ys.max()) - low + 2
+    width = max(width, extent / _MOST_STRIPS, 1e-3)
+
+    def strip(x: Floats) -> Indices:
+        return np.asarray(np.minimum(np.maximum(x - origin, 0), extent) / width).astype(np.intp)
+
+    def key(strips: Indices, y: Floats) -> Floats:
+        return np.asarray(strips * stride + np.minimum(np.maximum(y - low, -0.5), stride - 1.5))
+
+    first, window_first = strip(starts), strip(left)
+    span, span_strip = _ranges(first, strip(ends) + 1)
+    keys = key(span_strip, ys[span])
+    order = keys.argsort()
+    span, keys = span[order], keys[order]
+    window, window_strip = _ranges(window_first, strip(right) + 1)
+    query, place = _ranges(
+        *(keys.searchsorted(key(window_strip, y[window])) for y in (top, bottom))
+    )
+    window, span = window[query], span[place]
+    meets = ((starts[span] <= right[window]) & (ends[span] >= left[window])).nonzero()[0]
+    window, span = window[meets], span[meets]
+    # A pair that shares several strips counts in the first.
+    once = window_strip[query[meets]] == np.maximum(first[span], window_first[window])
+    return window[once], span[once]
+
+
+def _ranges(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+    """Every number of every range, with the index of its range first."""
+    counts = np.maximum(ends - starts, 0)
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) + (starts - counts.cumsum() + counts)[owner]
 
 
 def touching_pairs(quads: Floats) -> list[list[int]]:
@@ -131,13 +214,14 @@ def touching_pairs(quads: Floats) -> list[list[int]]:
     return listed
 
 
-def survivors(quads: Floats, clash: Callable[[int, int], bool]) -> Flags:
+def survivors(quads: Floats, clash: Callable[[int, int], bool], share: float = 0) -> Flags:
     """Of quads that come best first, those that clash with no better survivor.
 
-    `clash` is given the indices of the better quad and of the other.
+    `clash` is given the indices of the better quad and of the other. It is only asked about quads
+    that may overlap by more than `share` of the smaller.
     """
     alive = np.ones(len(quads), bool)
-    for better, other in touching_pairs(quads):
+    for better, other in touching(quads, share).tolist():
         if alive[better] and alive[other] and clash(better, other):
             alive[other] = False
     return alive

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 from quadtext.detection.canvases import GRID, Box, Piece, lay_out
 from quadtext.detection.heat import HeatMap
@@ -46,7 +47,7 @@ def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> 
     for start in range(0, len(canvases), _CANVASES_A_STEP):
         outputs += yield Detect(canvases[start : start + _CANVASES_A_STEP])
     for canvas, output in zip(canvases, outputs, strict=True):
-        centres = output.words.quads.mean(1)
+        centres = geometry.centres(output.words.quads)
         for piece in canvas.pieces:
             inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])
             found = output.words.take(inside.all(1))

@@ -22,13 +22,26 @@ def merge(words: Detections, cut: Flags) -> Detections:
     # A whole view of a word goes before a cut one.
     words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
     quads = words.quads
-    return _ranked(words.take(geometry.survivors(quads, lambda a, b: _yields(quads[a], quads[b]))))
+    alive = geometry.survivors(quads, lambda a, b: _yields(quads[a], quads[b]), _CONTAINED - 0.01)
+    return _ranked(words.take(alive))
 
 
 def filled_in(words: Detections, spares: Detections) -> Detections:
     """The words, and those of the spares that stand where no word does."""
     if not len(spares):
         return words
+    if len(words):
+        # Most spares are second views of a word, which their centres show cheaply.
+        centres = geometry.centres(spares.quads)
+        x, y = centres.T
+        left, top, right, bottom = geometry.bounds(words.quads).T
+        width = float((right - left).mean())
+        word, spare = geometry.spans_within((x, x, y), (left, top, right, bottom), width)
+        is_new = np.ones(len(spares), bool)
+        is_new[spare[geometry.contains(words.quads[word], centres[spare])]] = False
+        if not is_new.any():
+            return words
+        spares = spares.take(is_new)
     both = Detections.joined([words, _ranked(spares)])
 
     def covers(first: int, spare: int) -> bool:
@@ -37,7 +50,7 @@ def filled_in(words: Detections, spares: Detections) -> Detections:
         area, other, shared = geometry.overlap(both.quads[first], both.quads[spare])
         return shared > _APART * min(area, other)
 
-    return _ranked(both.take(geometry.survivors(both.quads, covers)))
+    return _ranked(both.take(geometry.survivors(both.quads, covers, _APART)))
 
 
 def _ranked(words: Detections) -> Detections:

@@ -10,6 +10,8 @@ from quadtext.arrays import Flags, Floats, Indices
 
 RECTANGLE_IOU = 0.5
 QUAD_IOU = 0.2
+# The width, in pixels, of the strips in which neighbours are sought.
+_STRIP = 48
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,7 +43,11 @@ def cascaded_nms(quads: Floats, scores: Floats) -> Indices:
     order = np.argsort(-scores, kind="stable")
     order = order[_rectangle_pass(quads[order])]
     left = quads[order]
-    return order[geometry.survivors(left, lambda a, b: geometry.iou(left[a], left[b]) > QUAD_IOU)]
+
+    def clash(better: int, other: int) -> bool:
+        return geometry.iou(left[better], left[other]) > QUAD_IOU
+
+    return order[geometry.survivors(left, clash, QUAD_IOU)]
 
 
 def _rectangle_pass(quads: Floats) -> Indices:
@@ -49,28 +55,27 @@ def _rectangle_pass(quads: Floats) -> Indices:
 
     Rectangles alone would not do: those of two neighbouring diagonal lines nearly coincide.
     """
-    left, top, right, bottom = np.ascontiguousarray(geometry.bounds(quads).T)
-    areas, centres = (right - left) * (bottom - top), quads.mean(1)
-    along, down = geometry.axes(quads).transpose(1, 0, 2)
-    # A centre is inside when its offset, crossed with each axis, is under half of the quad's area.
-    normals = np.stack([along[:, ::-1], down[:, ::-1]], -1) * np.array([[1], [-1]], np.float32)
-    half_areas = np.abs(geometry.signed_areas(quads)) / 2
-    alive, kept = np.ones(len(quads), bool), []
-    for best in range(len(quads)):
-        if not alive[best]:
-            continue
-        kept.append(best)
-        near = (
-            (top < bottom[best])
-            & (bottom > top[best])
-            & (left < right[best])
-            & (right > left[best])
-        ).nonzero()[0]
-        shared = (np.minimum(right[near], right[best]) - np.maximum(left[near], left[best])) * (
-            np.minimum(bottom[near], bottom[best]) - np.maximum(top[near], top[best])
-        )
-        inside = np.abs((centres[near] - centres[best]) @ normals[best]).max(1) <= half_areas[best]
-        alive[near[inside & (shared > RECTANGLE_IOU * (areas[near] + areas[best] - shared))]] = (
-            False
-        )
-    return np.array(kept, np.intp)
+    if len(quads) < 2:
+        return np.arange(len(quads))
+    boxes = geometry.bounds(quads)
+    left, top, right, bottom = np.ascontiguousarray(boxes.T)
+    x, y, areas = (left + right) / 2, (top + bottom) / 2, (right - left) * (bottom - top)
+    # Rectangles with an IoU over a half each hold the other's centre.
+    better, other = geometry.spans_within((x, x, y), (left, top, right, bottom), _STRIP)
+    ranked = better < other
+    better, other = better[ranked], other[ranked]
+    shared = geometry.shared_areas(boxes.take(better, 0), boxes.take(other, 0))
+    close = shared > RECTANGLE_IOU * (areas[better] + areas[other] - shared)
+    better, other = better[close], other[close]
+    # Greedy suppression, in rounds: a quad that no undecided one outranks is kept, and drops those
+    # that it covers. The exact test is thus made only for kept quads.
+    alive, centres = np.ones(len(quads), bool), geometry.centres(quads)
+    while len(better):
+        outranked = np.zeros(len(quads), bool)
+        outranked[other] = True
+        decided = ~outranked[better]
+        first, second = better[decided], other[decided]
+        alive[second[geometry.contains(quads.take(first, 0), centres.take(second, 0))]] = False
+        open_ = ~decided & alive[better] & alive[other]
+        better, other = better[open_], other[open_]
+    return alive.nonzero()[0]

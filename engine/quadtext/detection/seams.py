@@ -7,7 +7,7 @@ detector was shown. A side on the page's own border is infinite, since it cuts n
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Flags, Floats
+from quadtext.arrays import Flags, Floats, Indices
 from quadtext.detection.nms import Detections
 
 # Distances from a window's edge, in thicknesses of the word. Within the first, a word counts as
@@ -17,6 +17,8 @@ _CUT, _MAYBE_CUT = 0.3, 1.2
 _PAST_EDGE = 0.1
 # Two detections are in line if the rectangle around both is under this many times as thick.
 _IN_LINE = 1.6
+# They must also share this area, in squared thicknesses, which is about half a letter.
+_SHARED = 0.3
 # A fragment gives way only to a detection with this share of its score. It is dropped if that one
 # covers this share of its length, and is otherwise joined to it.
 _CREDIBLE, _COVERED = 0.45, 0.8
@@ -33,32 +35,27 @@ def stitched(words: Detections, windows: Floats) -> tuple[Detections, Flags]:
     Also says which of the remaining words may still be cut.
     """
     cut = is_cut(words.quads, windows)
-    pairs = _continued(words.quads, windows)
-    if not pairs:
+    fragments, others = _continued(words.quads, windows)
+    if not len(fragments):
         return words, cut
     quads, scores, alive = words.quads.copy(), words.scores.copy(), np.ones(len(words), bool)
-    parts = []
-    for fragment, other in sorted(pairs):
-        both = _around(quads[fragment], quads[other])
-        if both is None:
-            continue
-        cut[fragment] = True
-        length, own, others = geometry.sides(np.stack([both, quads[fragment], quads[other]])).max(1)
-        if (other, fragment) in pairs:
-            parts.append((fragment, other))
-        elif scores[other] >= _CREDIBLE * scores[fragment]:
-            if length - others < (1 - _COVERED) * own:
-                alive[fragment] = False
-            else:
-                parts.append((fragment, other))
+    in_line, both = _around(quads[fragments], quads[others])
+    fragments, others, lengths = fragments[in_line], others[in_line], geometry.sides(quads).max(1)
+    cut[fragments] = True
+    added = geometry.sides(both[in_line]).max(1) - lengths[others]
+    mutual = np.isin(fragments * len(words) + others, others * len(words) + fragments)
+    credible = scores[others] >= _CREDIBLE * scores[fragments]
+    covered = credible & ~mutual & (added < (1 - _COVERED) * lengths[fragments])
+    alive[fragments[covered]] = False
+    parts = np.stack([fragments, others], 1)[mutual | (credible & ~covered)].tolist()
     # A word may cross several seams, so each part points to the detection that took it in.
     owner = list(range(len(words)))
     for pair in parts:
         first, second = (_root(owner, index) for index in pair)
         if first != second and alive[first] and alive[second]:
-            both = _around(quads[first], quads[second])
-            if both is not None:
-                quads[first], scores[first] = both, min(scores[first], scores[second])
+            in_line, both = _around(quads[[first]], quads[[second]])
+            if in_line[0]:
+                quads[first], scores[first] = both[0], min(scores[first], scores[second])
                 owner[second], alive[second], cut[first] = first, False, False
     return Detections(quads, scores).take(alive), cut[alive]
 
@@ -78,29 +75,31 @@ def _room(quads: Floats, windows: Floats) -> Floats:
     return np.asarray((geometry.bounds(quads) - windows) * (1, 1, -1, -1))
 
 
-def _continued(quads: Floats, windows: Floats) -> set[tuple[int, int]]:
+def _continued(quads: Floats, windows: Floats) -> tuple[Indices, Indices]:
     """Pairs of a word that ends near its window's edge and one that overlaps it and crosses it."""
     thickness = _thickness(quads)[:, None]
     near = _room(quads, windows) < _MAYBE_CUT * thickness
-    if not near.any():
-        return set()
-    pairs = geometry.touching(quads)
+    pairs = geometry.touching(quads if near.any() else quads[:0])
     pairs = np.concatenate([pairs, pairs[:, ::-1]])
     word, other = pairs[near[pairs[:, 0]].any(1)].T
     past = _room(quads[other], windows[word]) < -_PAST_EDGE * thickness[word]
     proven = (near[word] & past).any(1) & (windows[word] != windows[other]).any(1)
-    return set(zip(word[proven].tolist(), other[proven].tolist(), strict=True))
+    return word[proven], other[proven]
 
 
-def _around(first: Floats, second: Floats) -> Floats | None:
-    """The rectangle around two quads that lie on one line and share at least half a letter."""
-    both = np.stack([first, second])
-    sides = geometry.sides(both)
-    longer, axis = np.unravel_index(sides.argmax(), sides.shape)
-    whole = geometry.enclosing(both.reshape(-1, 2), geometry.axes(both)[longer, axis])
+def _around(first: Floats, second: Floats) -> tuple[Flags, Floats, Indices]:
+    """For N pairs of quads: whether they overlap along one line, and the rectangle around both."""
+    swap = (geometry.sides(second).max(1) > geometry.sides(first).max(1))[:, None, None]
+    longer, shorter = np.where(swap, second, first), np.where(swap, first, second)
+    along = geometry.axes(geometry.lengthwise(longer))[:, 0]
+    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-6)
+    frames = np.stack([along, along[:, ::-1] * np.array([-1, 1], np.float32)], 1)
+    a, b = (geometry.bounds(each @ frames.transpose(0, 2, 1)) for each in (longer, shorter))
+    whole = np.hstack([np.minimum(a, b)[:, :2], np.maximum(a, b)[:, 2:]])
     # A stub of one letter may be taller than it is long, so the longer part gives the thickness.
-    thickness = sides[longer].min()
-    in_line = geometry.sides(whole)[1] < _IN_LINE * min(thickness, sides[1 - longer].max())
-    if not in_line or geometry.overlap(first, second)[2] < 0.3 * thickness**2:
-        return None
-    return geometry.turned(whole, -int(axis))
+    thickness = _thickness(longer)
+    limit = _IN_LINE * np.minimum(thickness, geometry.sides(shorter).max(1))
+    overlaps = geometry.shared_areas(a, b) > _SHARED * thickness**2
+    return (whole[:, 3] - whole[:, 1] < limit) & overlaps, geometry.upright(
+        geometry.corners(whole) @ frames
+    )
