@@ -12,7 +12,11 @@ from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quad
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
+from quadtext.detection.pyramid import merged, search
 from quadtext.models import offsets
+from quadtext.runtime.scheduler import run
+from quadtext.steps import Plan
+from tests.support.pictures import dense_page, draw
 from tests.support.quads import crowd, plain_nms, shapely_iou
 
 seeds = st.integers(0, 2**31)
@@ -135,3 +139,24 @@ def test_a_spare_word_fills_a_gap_and_replaces_nothing():
         np.stack([left + 1, right + 1, right]), np.array([0.9, 0.5, 0.6], np.float32)
     )
     np.testing.assert_array_equal(filled_in(words, spares).quads, [right, left])
+
+
+@pytest.mark.parametrize("size", [(1275, 1650), (1700, 2200), (2550, 3300), (3508, 2480)])
+def test_the_canvases_of_a_scanned_page_add_under_a_third_to_its_pixels(size):
+    page = np.broadcast_to(np.uint8(0), (size[1], size[0], 3))
+    shapes = [(canvas.height, canvas.width) for canvas in lay_out([(0, 0, *size)], 1, page)]
+    assert set(shapes) <= set(canvases.SIZES)
+    assert np.prod(shapes, 1).sum() < 4 / 3 * size[0] * size[1]
+
+
+def test_resolved_print_is_not_seen_again_but_a_footnote_in_it_is(reader):
+    image, centres = dense_page(10, 16)
+    page = draw((1700, 1000), {"footnote": (700, 930)}, 13)
+    page.paste(image.resize((2 * image.width, 2 * image.height)))
+    pixels = np.array(page)
+    levels = run(reader.backend, Plan(pixels, search(pixels, reader.model.manifest.thresholds)))
+    found = geometry.centres(merged(levels).quads)
+
+    assert sum(np.count_nonzero(level.heat) for level in levels if level.scale > 0.5) < 2000
+    for centre in [*2 * centres, (700, 930)]:
+        assert np.hypot(*(found - centre).T).min() < 12

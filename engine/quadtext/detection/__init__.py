@@ -1,1 +1,1 @@
-"""Default boxes, decoding and the cascaded NMS."""
+"""Finding words: the image pyramid, tiles, default boxes, the cascaded NMS and the heat map."""

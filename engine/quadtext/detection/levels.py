@@ -38,7 +38,7 @@ def scaled_size(page: Pixels, scale: float) -> tuple[int, int]:
 
 
 def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> Steps[Level]:
-    """Look at `boxes`, which start on the grid of the scaled page, or else at all of it."""
+    """Detect in `boxes` of the scaled page, which start on its grid, or else in all of it."""
     width, height = scaled_size(page, scale)
     heat = np.zeros((math.ceil(height / GRID), math.ceil(width / GRID)), np.float32)
     words, windows = [], [np.zeros((0, 4), np.float32)]
@@ -50,7 +50,7 @@ def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> 
         centres = geometry.centres(output.words.quads)
         for piece in canvas.pieces:
             inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])
-            found = output.words.take(inside.all(1))
+            found = output.words.take(inside[:, 0] & inside[:, 1])
             words.append(Detections(piece.to_page(found.quads), found.scores))
             windows.append(np.tile(_window(piece, page, scale), (len(found), 1)))
             _paste_heat(heat, output.heat, piece, scale)
@@ -72,10 +72,10 @@ def _paste_heat(heat: Floats, seen: Floats, piece: Piece, scale: float) -> None:
 
 
 def combined_heat(levels: list[Level]) -> HeatMap:
-    """Each place as the finest level that looked at it saw it. Levels come coarsest first."""
+    """The heat map from the finest level that covers each place. Levels come coarsest first."""
     heat, scale = levels[0].heat, levels[0].scale
     for finer in levels[1:]:
-        # Letters that are too large for the finer level are what survives an erosion.
+        # The finer level misses very large letters. Erosion keeps just those in the coarse map.
         coarse, large = (
             _enlarged(each, finer.scale / scale, finer.heat)
             for each in (heat, cv2.erode(heat, np.ones((3, 3), np.uint8)))

@@ -1,4 +1,4 @@
-"""One word for each place, from the views of several tiles and scales."""
+"""Merging the detections of several tiles and pyramid levels into one for each word."""
 
 import numpy as np
 
@@ -8,26 +8,31 @@ from quadtext.detection.nms import Detections, cascaded_nms
 
 # A word with this share of its area inside a better one is a fragment of it.
 _CONTAINED = 0.7
-# Two words stand apart if they share no more than this of the smaller.
+# The factor on a cut word's score in the NMS.
+_CUT_PENALTY = 0.6
+# Two words are distinct if they overlap by no more than this share of the smaller.
 _APART = 0.25
-# A weaker quad around a word, so many times as large and as thick, is a block of several lines.
+# A weaker quad around a word is a block of several lines if its area and its thickness are these
+# multiples of the word's.
 _BLOCK_AREA, _BLOCK_THICKNESS = 6, 2.5
-# Two scales see the same word from this IoU. The other's score counts by this share, and where no
-# other sees the word, it is taken to be this.
-_SAME_IOU, _SECOND, _UNSEEN = 0.5, 0.45, 0.22
+# Multi-scale voting: the IoU from which two scales' detections are one word, the weight of the
+# other scale's score, and the score that stands in for it if no other scale found the word.
+_SAME_IOU, _VOTE_WEIGHT, _UNSEEN = 0.5, 0.45, 0.22
 
 
 def merge(words: Detections, cut: Flags) -> Detections:
     """`cut` marks the words that an edge of their tile may have cut short."""
-    # A whole view of a word goes before a cut one.
-    words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, 0.6, 1)))
+    # A whole detection of a word outranks a cut one.
+    words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, _CUT_PENALTY, 1)))
     quads = words.quads
-    alive = geometry.survivors(quads, lambda a, b: _yields(quads[a], quads[b]), _CONTAINED - 0.01)
+    alive = geometry.survivors(
+        quads, lambda a, b: _is_redundant(quads[a], quads[b]), _CONTAINED - 0.01
+    )
     return _ranked(words.take(alive))
 
 
 def filled_in(words: Detections, spares: Detections) -> Detections:
-    """The words, and those of the spares that stand where no word does."""
+    """The words, plus those fallback detections in `spares` that overlap no word."""
     if not len(spares):
         return words
     if len(words):
@@ -69,11 +74,11 @@ def voted(views: list[Detections]) -> list[Detections]:
     for pair in geometry.touching_pairs(words.quads):
         if source[pair[0]] != source[pair[1]] and geometry.iou(*words.quads[pair]) > _SAME_IOU:
             others[pair] = np.maximum(others[pair], words.scores[pair[::-1]])
-    scores = np.split(words.scores + _SECOND * (others - words.scores), np.cumsum(counts)[:-1])
+    scores = np.split(words.scores + _VOTE_WEIGHT * (others - words.scores), np.cumsum(counts)[:-1])
     return [Detections(view.quads, each) for view, each in zip(views, scores, strict=True)]
 
 
-def _yields(better: Floats, other: Floats) -> bool:
+def _is_redundant(better: Floats, other: Floats) -> bool:
     """Whether the other is a fragment of the better word, or a block of text around it."""
     own, area, shared = geometry.overlap(better, other)
     if shared >= _CONTAINED * area:

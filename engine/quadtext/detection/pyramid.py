@@ -1,7 +1,8 @@
-"""Finding a page's words from coarse to fine.
+"""Finding a page's words from coarse to fine, on an image pyramid.
 
-The whole page is seen at a reduced scale. That settles the large words, and its heat map shows
-where smaller ones may be. Only those places are seen again at twice the scale, and so on.
+The whole page is first seen at a reduced scale. A word that is thick and confident there is
+settled. The places of the other words, and those that the heat map marks as text, are seen again at
+a finer level, and so on. A word's thickness is its shorter side in the detector's pixels.
 """
 
 from collections.abc import Sequence
@@ -22,26 +23,33 @@ from quadtext.detection.seams import is_cut, stitched
 from quadtext.steps import Steps
 from quadtext.thresholds import Thresholds
 
-# A page of up to this many pixels is first seen at full size, and a larger one at half,
-_SMALL_PIXELS = 120_000
-# or at a quarter if its shorter side is over this.
-_LARGE_SIDE = 2200
-# Thin words are seen at twice their size on a page of up to this many pixels, and on a nearly blank
-# one where they take no more than that.
+# The first level is at full size for a page of up to this many pixels, at a quarter for one whose
+# shorter side is over this, and otherwise at half.
+_SMALL_PIXELS, _LARGE_SIDE = 120_000, 2200
+# Thin words are upscaled twofold on a page of up to this many pixels, and on a nearly blank page
+# if they cover no more than that.
 _ENLARGED_PIXELS = 600_000
-# In the detector's pixels: the longest word that it outlines well,
+# The longest word that the detector outlines well, in its own pixels.
 _LONGEST_WORD = 700
-# the thickness from which a confident word needs no closer look, and from which none does,
+# A word is settled from this thickness if it has this score, and from `_THICK` with any score.
 _SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 18, 0.6, 40
-# and the thickness under which a finer scale's view of a word is taken instead.
+# A thinner word than this gives way to the finer level's detection of it.
 _TRUSTED_THICKNESS = 12
-# From this score, a thin view still stands in for a word that the finer scale missed.
+# From this score, such a word is still kept where the finer level found nothing.
 _SPARE_SCORE = 0.48
-# Cells of context kept around a hot cell, at the scale that found it.
+# A level with this many confident words shows a document. Print is easier than scene text, so it
+# is resolved once three quarters of those words have `_PRINT_THICKNESS`.
+_DOCUMENT_WORDS, _PRINT_THICKNESS = 60, 13
+# At a resolved level, the thickness from which a word is settled and trusted, whatever its score.
+_RESOLVED_THICKNESS = 9
+# Cells of context kept around a hot cell, at the level that found it.
 _CONTEXT = 1
-# Heat within this share of its thickness belongs to a settled word.
+# Heat within this share of its thickness around a settled word belongs to that word.
 _HALO = 0.25
+# The heat-map probability above which a cell is surely text.
 _SURE = 0.6
+# A page with a larger share of such cells is not nearly blank, however white its paper.
+_SPARSE = 0.08
 
 
 def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Level]]:
@@ -53,20 +61,21 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Level]]:
     levels = [(yield from detect_level(page, level * thresholds.zoom))]
     while _may_hold_larger_words(page, levels[0].scale):
         levels.insert(0, (yield from detect_level(page, levels[0].scale / 3)))
-    blank = is_nearly_blank(page)
+    blank = (levels[-1].heat > _SURE).mean() < _SPARSE and is_nearly_blank(page)
     while level < (2 if blank or height * width <= _ENLARGED_PIXELS else 1):
-        level *= 2
-        scale = level * thresholds.zoom
         last = levels[-1]
-        # Enlarging adds no detail, so it is worth less than a look at more of the page's own.
+        level = min(level * _step(last), 1) if level < 1 else 2
+        scale = level * thresholds.zoom
+        # Upscaling adds no detail, so it takes surer heat than a look at the page's own pixels.
         hot = last.heat > (thresholds.heat if level <= 1 else _SURE)
         if blank:
-            hot |= marked_cells(page, last)
+            hot |= marked_cells(page, last, whole_page=level <= 1)
         hot = _unsettled(levels, hot) if level <= 1 else _too_thin(last, hot)
-        boxes = boxes_around(hot, 2 * GRID, *scaled_size(page, scale))
+        boxes = boxes_around(hot, GRID * scale / last.scale, *scaled_size(page, scale))
         if not boxes or (level > 1 and area_of(boxes) > (scale**2) * _ENLARGED_PIXELS):
             break
-        levels.append((yield from detect_level(page, scale, boxes)))
+        on_grid = [(x - x % GRID, y - y % GRID, right, bottom) for x, y, right, bottom in boxes]
+        levels.append((yield from detect_level(page, scale, on_grid)))
     return levels
 
 
@@ -89,11 +98,13 @@ def merged(levels: list[Level]) -> Detections:
     """One word for each place, from levels in order of rising scale."""
     words, windows, thin = [], [], []
     for seen in levels:
-        trusted = (_thickness(seen) >= _TRUSTED_THICKNESS) | (seen is levels[-1])
+        least = _RESOLVED_THICKNESS if _is_resolved(seen) else _TRUSTED_THICKNESS
+        trusted = (_thickness(seen) >= least) | (seen is levels[-1])
         words.append(seen.words.take(trusted))
         windows.append(seen.windows[trusted])
         spare = ~trusted & (seen.words.scores >= _SPARE_SCORE)
-        thin.append(seen.words.take(spare & ~is_cut(seen.words.quads, seen.windows)))
+        if spare.any():
+            thin.append(seen.words.take(spare & ~is_cut(seen.words.quads, seen.windows)))
     whole, cut = stitched(Detections.joined(words), np.concatenate(windows))
     return filled_in(merge(whole, cut), Detections.joined(thin))
 
@@ -107,6 +118,24 @@ def _thickness(seen: Level) -> Floats:
     return np.asarray(geometry.sides(seen.words.quads).min(1) * seen.scale)
 
 
+def _print_thickness(seen: Level) -> float:
+    """The lower quartile of the confident words' thickness, or 0 if the page is no document."""
+    confident = seen.words.scores >= _SETTLED_SCORE
+    if np.count_nonzero(confident) < _DOCUMENT_WORDS:
+        return 0
+    return float(np.quantile(_thickness(seen)[confident], 0.25))
+
+
+def _is_resolved(seen: Level) -> bool:
+    return _print_thickness(seen) >= _PRINT_THICKNESS
+
+
+def _step(last: Level) -> float:
+    """The factor to the next level: 1.5, which is 56% of the pixels, if that resolves the print."""
+    thickness = _print_thickness(last)
+    return 1.5 if thickness < _PRINT_THICKNESS <= 1.3 * thickness else 2
+
+
 def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
     geometry.fill(cells, quads * (scale / GRID), value)
 
@@ -115,13 +144,16 @@ def _unsettled(levels: list[Level], likely: Flags) -> Flags:
     """The last level's cells that are likely text or hold a word, and lie in no settled word."""
     last = levels[-1]
     hot = likely.astype(np.uint8)
-    cut = is_cut(last.words.quads, last.windows)
+    cuts = [is_cut(seen.words.quads, seen.windows) for seen in levels]
     # Drawn first, so that a fragment is erased with the settled word that it is part of.
-    _draw(hot, last.scale, last.words.quads[cut], 1)
-    for seen in levels:
+    _draw(hot, last.scale, last.words.quads[cuts[-1]], 1)
+    for seen, cut in zip(levels, cuts, strict=True):
         needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
-        settled = (_thickness(seen) >= needed) & ~is_cut(seen.words.quads, seen.windows)
-        _draw(hot, last.scale, geometry.grown(seen.words.quads[settled], _HALO), 0)
+        halo = _HALO
+        if _is_resolved(seen):
+            needed[:], halo = _RESOLVED_THICKNESS, 2 * _HALO
+        settled = (_thickness(seen) >= needed) & ~cut
+        _draw(hot, last.scale, geometry.grown(seen.words.quads[settled], halo), 0)
     _draw(hot, last.scale, last.words.quads[~settled & ~cut], 1)
     return hot > 0
 
@@ -135,7 +167,7 @@ def _too_thin(last: Level, likely: Flags) -> Flags:
 
 
 def boxes_around(hot: Flags, cell: float, width: int, height: int) -> list[Box]:
-    """Boxes around the hot cells that do not overlap, in an image where a cell is so wide."""
+    """Disjoint boxes around the hot cells, in an image where a cell is `cell` pixels wide."""
     reach = np.ones((2 * _CONTEXT + 1,) * 2, np.uint8)
     mask, count = cv2.dilate(hot.astype(np.uint8), reach), -1
     while True:
@@ -146,9 +178,11 @@ def boxes_around(hot: Flags, cell: float, width: int, height: int) -> list[Box]:
         for x, y, wide, tall in stats:
             mask[y : y + tall, x : x + wide] = 1
     if mask.mean() > 0.7:
-        return [(0, 0, width, height)]
+        # One box costs less than many that nearly fill it.
+        stats = np.array([cv2.boundingRect(mask)])
+    boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:]])
     return [
-        (x, y, min(x + wide, width), min(y + tall, height))
-        for x, y, wide, tall in (stats * cell).astype(int).tolist()
+        (x, y, min(right, width), min(bottom, height))
+        for x, y, right, bottom in np.rint(boxes * cell).astype(int).tolist()
         if x < width and y < height
     ]

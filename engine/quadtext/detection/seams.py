@@ -87,7 +87,7 @@ def _continued(quads: Floats, windows: Floats) -> tuple[Indices, Indices]:
     return word[proven], other[proven]
 
 
-def _around(first: Floats, second: Floats) -> tuple[Flags, Floats, Indices]:
+def _around(first: Floats, second: Floats) -> tuple[Flags, Floats]:
     """For N pairs of quads: whether they overlap along one line, and the rectangle around both."""
     swap = (geometry.sides(second).max(1) > geometry.sides(first).max(1))[:, None, None]
     longer, shorter = np.where(swap, second, first), np.where(swap, first, second)

@@ -41,7 +41,7 @@ def padded(count: int) -> int:
 
 
 def canvas_shapes() -> list[Shape]:
-    return _shapes(canvases._SIZES, CANVAS_LIMITS)
+    return _shapes(canvases.SIZES, CANVAS_LIMITS)
 
 
 def crop_shapes() -> list[Shape]:
