@@ -6,11 +6,11 @@ from typing import Any
 from quadtext.schema import BaseOptions, ErrorReply
 
 _ERRORS = {
-    400: "No image, an empty one, bad base64, or a damaged file.",
+    400: "No file, an empty one, bad base64, a damaged file, or an encrypted PDF.",
     401: "API keys are configured, and none of them was sent.",
     408: "The upload stalled.",
-    413: "Too many bytes, pixels, pages or lexicon words.",
-    415: "Not a supported image.",
+    413: "Too many bytes, pixels, pages or lexicon words, or a PDF page that is too complex.",
+    415: "Not a PDF or a supported image.",
     422: "A bad option.",
     503: "The queue is full or the service is draining. See Retry-After.",
     504: "The request's deadline passed.",

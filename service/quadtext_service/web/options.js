@@ -67,5 +67,7 @@ export function onChange(listener) {
   };
 }
 
-// The options are open from the start where they have a column of their own.
-$("options-panel").open = matchMedia("(min-width: 1100px) and (min-height: 480px)").matches;
+// The options are open while they have a column of their own. Elsewhere they take the picture's room.
+const hasColumn = matchMedia("(min-width: 1100px) and (min-height: 480px)");
+hasColumn.onchange = () => ($("options-panel").open = hasColumn.matches);
+hasColumn.onchange();
