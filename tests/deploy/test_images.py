@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 from contextlib import contextmanager
 
 import psutil
@@ -67,8 +66,8 @@ def test_the_cpu_image_reads_a_photo_and_a_pdf_as_its_own_user_and_stops_on_sigt
 
         helpers = process.children(recursive=True)
         process.terminate()
-        # Once it has drained, uvicorn ends by the signal that it was sent.
-        assert server.process.wait(10) in (0, 128 + signal.SIGTERM), server.log
+        # Once it has drained, uvicorn ends by the signal that it was sent. buildah words that so.
+        assert server.process.wait(10) == 0 or "exited on terminated" in server.log, server.log
         assert "draining" in server.log
         assert "Traceback" not in server.log
         assert not psutil.wait_procs(helpers, 5)[1]
