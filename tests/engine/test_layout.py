@@ -250,3 +250,15 @@ def test_right_to_left_lines_keep_their_latin_names_in_order():
     page.line("היום New York אל נסענו", 0, 0)
     page.line("מאוד 25 טוב", 5, 1.3)
     assert page.text() == [["נסענו אל New York היום", "טוב 25 מאוד"]]
+
+
+def test_a_large_word_beside_a_menu_is_no_cell_but_a_large_total_is():
+    menu = Page()
+    for y, line in enumerate(["Espresso 2.40", "Fresh bread", "Soup of the day"]):
+        menu.line(line, 0, 1.5 * y)
+    menu.line("OPEN", 14, 1, size=2)
+    assert menu.text() == [["Espresso 2.40", "Fresh bread", "Soup of the day"], ["OPEN"]]
+    bill = Page()
+    bill.line("Total", 0, 0.5)
+    bill.line("12.50", 14, 0, size=2)
+    assert bill.text() == [["Total\t12.50"]]

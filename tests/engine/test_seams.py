@@ -73,3 +73,12 @@ def test_words_on_the_seams_of_a_panorama_are_outlined_whole(reader, vertical):
 
     np.testing.assert_allclose(np.sort(spans.mean(1)), sorted(x for x, _ in centres), atol=15)
     assert np.diff(spans).min() > 150
+
+
+def test_a_weak_whole_view_does_not_stop_two_parts_from_being_joined():
+    [word] = kept(
+        (geometry.rectangle(0, 0, 215, 60), 0.96, (-900, -np.inf, 220, np.inf)),
+        (geometry.rectangle(45, 0, 430, 60), 0.89, (30, -np.inf, 1800, np.inf)),
+        (geometry.rectangle(-10, 0, 455, 60), 0.41, ANYWHERE),
+    )
+    np.testing.assert_allclose(geometry.bounds(word), (0, 0, 430, 60), atol=0.1)

@@ -155,7 +155,9 @@ def lay_out(boxes: Iterable[Box], scale: float, page: Pixels) -> list[Canvas]:
         right, bottom = min(round(box[2] / scale), columns), min(round(box[3] / scale), rows)
         return Piece((left, top, max(right, left + 1), max(bottom, top + 1)), target)
 
-    tilings = {tuple(tile for box in boxes for tile in tiles(box, size)) for size in _TILE_SIZES}
+    fits = all(max(box[2] - box[0], box[3] - box[1]) <= LONGEST_SIDE for box in boxes)
+    sizes = _TILE_SIZES[:1] if fits else _TILE_SIZES
+    tilings = {tuple(tile for box in boxes for tile in tiles(box, size)) for size in sizes}
     sheets = min((_packed(list(parts)) for parts in sorted(tilings)), key=_area)
     return [
         Canvas(*_size(sheet), tuple(piece(*pair) for pair in sheet), (red, green, blue))

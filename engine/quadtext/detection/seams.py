@@ -45,9 +45,11 @@ def stitched(words: Detections, windows: Floats) -> tuple[Detections, Flags]:
     added = geometry.sides(both[in_line]).max(1) - lengths[others]
     mutual = np.isin(fragments * len(words) + others, others * len(words) + fragments)
     credible = scores[others] >= _CREDIBLE * scores[fragments]
-    covered = credible & ~mutual & (added < (1 - _COVERED) * lengths[fragments])
+    extends = added >= (1 - _COVERED) * lengths[fragments]
+    # A part with a counterpart across the seam is kept, to be joined to it.
+    covered = credible & ~extends & ~np.isin(fragments, fragments[mutual])
     alive[fragments[covered]] = False
-    parts = np.stack([fragments, others], 1)[mutual | (credible & ~covered)].tolist()
+    parts = np.stack([fragments, others], 1)[mutual | (credible & extends)].tolist()
     # A word may cross several seams, so each part points to the detection that took it in.
     owner = list(range(len(words)))
     for pair in parts:

@@ -1,6 +1,7 @@
 """Whether stacks that stand side by side are read one after the other, or row by row."""
 
 from bisect import bisect_left
+from itertools import permutations
 
 import numpy as np
 
@@ -15,7 +16,9 @@ _MOST = 0.7
 # Wrapped text of up to this many lines may be a table's cell.
 _TALLEST_CELL = 8
 # Signs whose letters differ by this factor are unrelated, if their rows do not line up.
-_OTHER_SIZE = 1.4
+_OTHER_SIZE = 1.5
+# A picture with no more words than this is taken for a scene with signs.
+_SCENE_WORDS = 40
 
 Pair = tuple[Stack, Stack]
 """A stack, and one to the right of it."""
@@ -23,6 +26,35 @@ Pair = tuple[Stack, Stack]
 
 def separate_flows(stacks: list[Stack]) -> list[Pair]:
     """The neighbours that must not be read across: columns, sidebars, captions, separate signs."""
+    pairs = _separate_columns(stacks)
+    if not pairs and sum([stack.words for stack in stacks]) <= _SCENE_WORDS:
+        return _separate_signs(stacks)
+    return pairs
+
+
+def _separate_signs(stacks: list[Stack]) -> list[Pair]:
+    """Neighbours with letters of different sizes, unless figures stand in their rows."""
+    figures = [stack for stack in stacks if not _is_lettered(stack)]
+    signs = [stack for stack in stacks if not any(_share_rows(stack, each) for each in figures)]
+    return [
+        (first, second)
+        for first, second in permutations(signs, 2)
+        if second.left - first.right > min(first.height, second.height)
+        and max(first.height, second.height) > _OTHER_SIZE * min(first.height, second.height)
+        and _share_rows(first, second)
+    ]
+
+
+def _share_rows(first: Stack, second: Stack) -> bool:
+    return first.top < second.bottom and second.top < first.bottom
+
+
+def _is_lettered(stack: Stack) -> bool:
+    text = "".join([line.text or "" for line in stack.lines])
+    return 2 * sum(map(str.isalpha, text)) > len(text)
+
+
+def _separate_columns(stacks: list[Stack]) -> list[Pair]:
     tall = [stack for stack in stacks if len(stack.lines) > 1]
     # Columns of figures belong to their rows, unless they stand beside prose.
     if not any(stack.is_prose for stack in tall):
