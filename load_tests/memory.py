@@ -60,7 +60,12 @@ async def memory() -> Figures:
     # How many are sent, the statuses that they may get beside 503, the file, and its options.
     uploads: dict[str, tuple[int, set[int], bytes, dict[str, str]]] = {
         "cut-short JPEG": (2, {400}, huge[: len(huge) * 9 // 10], {}),
-        "248-megapixel WebP": (1, {200, 413}, saved(blank, "WEBP", method=0), {}),
+        "248-megapixel WebP": (
+            1,
+            {200, 413},
+            saved(blank, "WEBP", lossless=True, method=0, quality=0),
+            {},
+        ),
         "248-megapixel PNG": (1, {200}, saved(blank, "PNG", compress_level=1), {}),
         "12-megapixel photo": (8, {200}, samples.sign(rng, 4000, 3000).data, {}),
         "PDF": (3, {200}, samples.document("PDF", 2, 300), {}),
