@@ -1,7 +1,7 @@
 """The dynamic micro-batcher: a queue and worker threads. It knows neither HTTP nor models.
 
-Items of short requests go first and share no batch with those of long ones. A spare worker takes
-them while long requests keep the others busy, since a batch under way cannot be interrupted.
+Requests are small, medium or long, and a batch holds one kind. Shorter ones go first. A batch under
+way cannot be interrupted, so a kind that has no worker gets a spare one.
 """
 
 import asyncio
@@ -19,6 +19,8 @@ from quadtext.errors import DeviceLostError, OverloadedError
 T = TypeVar("T")
 LONG_SECONDS = 0.5
 """The workers' time from which a request is long."""
+# The times from which a request is of each kind but the smallest.
+_KINDS = (0.05, LONG_SECONDS)
 # Later items pass an item for at most this long, so that no request starves.
 _MOST_HANDICAP_SECONDS = 2.0
 
@@ -48,13 +50,17 @@ class Usage:
     def long(self) -> bool:
         return self.seconds >= LONG_SECONDS
 
+    @property
+    def kind(self) -> int:
+        return bisect.bisect(_KINDS, self.seconds)
+
 
 @dataclass(slots=True, eq=False)
 class _Entry(Generic[T]):
     item: T
     cost: int
     usage: Usage
-    long: bool
+    kind: int
     arrived: float
     rank: float
     future: Future[None] = field(default_factory=Future)
@@ -86,14 +92,14 @@ class Batcher(Generic[T]):
         self._work, self._policy, self._on_batch = work, policy, on_batch
         self._queue: list[_Entry[T]] = []
         self._changed = threading.Condition()
-        # For each busy worker, the time from which its batch counts as long.
-        self._busy: dict[int, float] = {}
+        # For each busy worker, the kind of its batch.
+        self._busy: dict[int, int] = {}
         self._announced = 0
         self._closed = False
         self.fault: DeviceLostError | None = None
         self._threads = [
             threading.Thread(target=self._serve, args=[n], name=f"batcher-{n}", daemon=True)
-            for n in range(policy.workers + 1)
+            for n in range(policy.workers + len(_KINDS))
         ]
         for thread in self._threads:
             thread.start()
@@ -109,7 +115,7 @@ class Batcher(Generic[T]):
         """Return once the item has been worked on. Cancelling drops it, unless it is in a batch."""
         usage, now = usage or Usage(), time.monotonic()
         rank = now + min(usage.seconds, _MOST_HANDICAP_SECONDS)
-        entry = _Entry(item, cost, usage, usage.long, now, rank)
+        entry = _Entry(item, cost, usage, usage.kind, now, rank)
         with self._changed:
             if self._closed:
                 raise OverloadedError("the service is shutting down")
@@ -164,8 +170,8 @@ class Batcher(Generic[T]):
             while not self._closed and (wait := self._wait()) != 0:
                 self._changed.wait(wait)
             idle = self._policy.workers - len(self._busy)
-            long = idle > 0 and bool(self._queue) and self._queue[0].long
-            alike = [entry for entry in self._queue if entry.long == long]
+            due = self._due()
+            alike = [entry for entry in due if entry.kind == due[0].kind]
             # Without a window to fill, the idle workers share what is queued.
             share = -(-len(alike) // (1 if self._policy.window else max(idle, 1)))
             batch: list[_Entry[T]] = []
@@ -178,23 +184,27 @@ class Batcher(Generic[T]):
                     batch.append(entry)
                     cost += entry.cost
             if batch:
-                self._busy[worker] = time.monotonic() + (0 if long else LONG_SECONDS)
+                self._busy[worker] = batch[0].kind
             if self._queue:
                 self._changed.notify()
             return batch
 
+    def _due(self) -> list[_Entry[T]]:
+        """The entries that one more worker may take."""
+        if len(self._busy) < self._policy.workers:
+            return self._queue
+        served = set(self._busy.values())
+        return [entry for entry in self._queue if entry.kind not in served]
+
     def _wait(self) -> float | None:
         """Seconds until a batch is due; None while there is nothing that this worker may take."""
-        policy, queue, now = self._policy, self._queue, time.monotonic()
-        if len(self._busy) >= policy.workers:
-            short = any(not entry.long for entry in queue)
-            return max(min(self._busy.values()) - now, 0) if short else None
+        policy, queue = self._policy, self._due()
         if not queue:
             return None
         full = len(queue) >= policy.items or sum(entry.cost for entry in queue) >= policy.cost
         if full or not self._announced:
             return 0
-        return max(queue[0].arrived + policy.window - now, 0)
+        return max(queue[0].arrived + policy.window - time.monotonic(), 0)
 
     def _run(self, batch: list[_Entry[T]]) -> None:
         began = time.monotonic()

@@ -1,6 +1,8 @@
 """The threads and memory that all requests share, and a page's way through them."""
 
 import asyncio
+import ctypes
+import platform
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +23,9 @@ T = TypeVar("T")
 # Lexicons in use may take this share on top of the memory budget. Small ones are not counted.
 _LEXICON_SHARE, _SMALL_LEXICON_BYTES = 0.1, 1_000_000
 _SAMPLE_SECONDS = 0.1
+# glibc keeps what each thread has freed for that thread, which comes to hundreds of megabytes.
+# It goes back to the system before large work starts.
+_TRIM = ctypes.CDLL(None).malloc_trim if platform.libc_ver()[0] == "glibc" else None
 
 
 class _Threads:
@@ -80,7 +85,7 @@ class Processor:
 
         async def run() -> T:
             async with self._memory.reserve(memory, long=long):
-                return await self._threads(memory, long).run(work)
+                return await self._run(work, memory, long)
 
         return await self._detached(run())
 
@@ -99,7 +104,7 @@ class Processor:
             memory, long = max(peak_bytes, held_bytes), usage.long
             async with self._memory.reserve(memory, long=long) as lease:
                 with self.batcher.announce():
-                    job = await self._threads(memory, long).run(decode)
+                    job = await self._run(decode, memory, long)
                 lease.shrink(held_bytes)
                 try:
                     while not job.done:
@@ -129,8 +134,15 @@ class Processor:
             threads.pool.shutdown(cancel_futures=True)
         self.reader.close()
 
-    def _threads(self, memory: int, long: bool) -> _Threads:
-        return self._slow if long or self._memory.is_large(memory) else self._quick
+    async def _run(self, work: Callable[[], T], memory: int, long: bool) -> T:
+        large = self._memory.is_large(memory)
+
+        def trim_and_work() -> T:
+            if large and _TRIM:
+                _TRIM(0)
+            return work()
+
+        return await (self._slow if long or large else self._quick).run(trim_and_work)
 
     async def _detached(self, work: Coroutine[None, None, T]) -> T:
         """A cancelled caller goes on at once, while work in a thread keeps its lease."""

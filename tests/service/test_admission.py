@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from quadtext.errors import DeviceLostError
+from quadtext.inputs.document import Document
 from tests.support.in_process import SIGN, await_metric, begin_upload, in_process
 from tests.support.pictures import saved, sign
 from tests.support.servers import eventually, service
@@ -40,29 +41,29 @@ def test_large_uploads_that_fill_the_budget_leave_room_for_a_photo():
 
 def test_abandoned_and_overdue_work_never_reaches_the_network():
     go, calls = threading.Event(), []
-    with in_process(lambda _: (calls.append(1), go.wait(30)), deadline_seconds=3, batch_size=1) as (
+    with in_process(lambda _: (calls.append(1), go.wait(30)), deadline_seconds=3) as (
         server,
         _,
     ):
-        # One for the worker, and one for the spare.
-        first, second = (begin_upload(server.port, len(SIGN)) for _ in range(2))
-        eventually(lambda: len(calls) == 2)
+        first = begin_upload(server.port, len(SIGN))
+        eventually(lambda: calls)
         leaving = begin_upload(server.port, len(SIGN))
         await_metric(server, "queue_depth 1.0")
         leaving.sock.shutdown(socket.SHUT_RDWR)
         await_metric(server, 'drops_total{reason="disconnect"} 1.0')
 
         assert server.post("/detect", content=SIGN).status_code == 504
-        assert first.getresponse().status == second.getresponse().status == 504
+        assert first.getresponse().status == 504
         go.set()
         await_metric(server, "admitted_requests 0.0")
-        assert "quadtext_batch_size_sum 2.0" in server.get("/metrics").text
+        assert "quadtext_batch_size_sum 1.0" in server.get("/metrics").text
 
 
 def test_a_wait_for_memory_is_seen_while_it_lasts():
     go = threading.Event()
-    with in_process(lambda _: go.wait(30), memory_budget_bytes=40_000_000) as (server, _):
-        large = saved(sign().resize((2400, 1350)), "JPEG")
+    large = saved(sign().resize((2400, 1350)), "JPEG")
+    room_for_one = round(1.1 * Document(large).pages[0].peak_bytes)
+    with in_process(lambda _: go.wait(30), memory_budget_bytes=room_for_one) as (server, _):
         uploads = [begin_upload(server.port, None, body=large) for _ in range(3)]
         await_metric(server, "queue_depth 2.0")
         assert "quadtext_waiting_seconds_total 0.0\n" not in server.get("/metrics").text

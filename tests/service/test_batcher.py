@@ -79,24 +79,30 @@ async def test_work_whose_caller_has_left_is_dropped():
     assert worker.batches == [["stayed"]]
 
 
-async def test_a_short_request_passes_long_ones_and_shares_no_batch_with_them():
+@pytest.mark.parametrize("first", [0, 0.1, 9])
+async def test_each_kind_of_request_has_a_worker_and_batches_of_its_own(first):
     worker = Worker()
-    await worker.queue([])
-    usages = {"long": Usage(had=9), "large": Usage(expected=1), "photo": None, "other": None}
-    tasks = [asyncio.create_task(worker.batcher.submit(n, 1, usages[n])) for n in usages]
+    await worker.queue([], first=Usage(had=first))
+    tasks = {
+        (had, number): asyncio.create_task(worker.batcher.submit(had, 1, Usage(had=had)))
+        for number in range(2)
+        for had in (9, 0.1, 0)
+    }
+    others = [task for (had, _), task in tasks.items() if had != first]
+    await asyncio.wait_for(asyncio.gather(*others), 10)
+
+    assert len(worker.batcher) == 2
+    await worker.finish(tasks.values())
+    assert all(len(set(batch)) == 1 for batch in worker.batches)
+
+
+async def test_the_request_that_has_had_least_goes_first():
+    worker = Worker(items=1)
+    await worker.queue([], first=Usage(had=9))
+    tasks = [asyncio.create_task(worker.batcher.submit(n, 1, Usage(had=n))) for n in (1.9, 0.5)]
     await asyncio.sleep(0)
     await worker.finish(tasks)
-    assert worker.batches == [["photo", "other"], ["large", "long"]]
-
-
-async def test_the_spare_worker_takes_short_requests_alone():
-    worker = Worker()
-    await worker.queue([], first=Usage(had=9))
-    long = asyncio.create_task(worker.batcher.submit("long", 1, Usage(had=9)))
-    await asyncio.wait_for(worker.batcher.submit("photo", 1), 10)
-    await asyncio.sleep(0.05)
-    assert worker.batches == [["photo"]]
-    await worker.finish([long])
+    assert worker.batches == [[0.5], [1.9]]
 
 
 async def test_a_long_request_is_served_under_an_endless_crowd_of_short_ones():

@@ -1,6 +1,5 @@
 """An ONNX network under OpenVINO."""
 
-import queue
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from quadtext.arrays import Floats, Pixels
 from quadtext.runtime.cpu.library import openvino
+from quadtext.runtime.cpu.slots import Slots
 
 _CORE = openvino.Core()
 
@@ -39,19 +39,14 @@ class Network:
         graph.reshape(shape)
         self._model = _CORE.compile_model(graph, "CPU", settings)
         self.float_type = str(self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name())
-        self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
-        for _ in range(streams):
-            self._idle.put(self._model.create_infer_request())
+        self._requests = Slots[Any](self._model.create_infer_request() for _ in range(streams))
 
     @contextmanager
     def run(self, batch: Pixels) -> Iterator[list[Floats]]:
         """The outputs are the runtime's own buffers, which last until the block ends."""
-        request = self._idle.get()
-        try:
+        with self._requests.lent(batch.nbytes) as request:
             request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
             # Unlike `infer`, this runs on whichever stream is free.
             request.start_async()
             request.wait()
             yield [tensor.data for tensor in request.output_tensors]
-        finally:
-            self._idle.put(request)
