@@ -1,5 +1,6 @@
 """The engine as a library."""
 
+import ctypes
 import os
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Event
 from typing import Any, Literal, Self, overload
+from weakref import WeakSet
 
 from quadtext.arrays import Pixels
 from quadtext.errors import BackendError, BadOptionError, QuadtextError
@@ -36,6 +38,19 @@ LOCAL_MAX_BYTES = 1_000_000_000
 """The default limit on a file's size where it is not an upload."""
 
 
+_BACKENDS: WeakSet[Backend] = WeakSet()
+
+
+def _keep_inherited_backends() -> None:
+    """Destroying one in a forked child crashes or hangs, as it waits for the parent's threads."""
+    for backend in _BACKENDS:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(backend))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_inherited_backends)
+
+
 class Reader:
     """Reads the text in images. Make one and share it; several threads may call it at once."""
 
@@ -55,6 +70,7 @@ class Reader:
         if isinstance(backend, str):
             backend = open_backend(Choice(backend, threads, precision, engine_cache), self.model)
         self.backend, self._process = backend, os.getpid()
+        _BACKENDS.add(backend)
         self._pool = ThreadPoolExecutor(backend.info.workers, "pages")
 
     @overload
