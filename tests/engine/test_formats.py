@@ -2,6 +2,7 @@ import io
 import json
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 import pikepdf
 import pypdfium2
@@ -18,7 +19,7 @@ from quadtext.outputs.page_text import PageText
 from quadtext.outputs.pdf.writer import backdrop, searchable_pdf
 from quadtext.outputs.reply import reply
 from quadtext.recognition.words import FoundWord
-from quadtext.schema import Page
+from quadtext.schema import Page, PageOptions
 from tests.support import pdfs
 from tests.support.pdfs import add_page, one_page, text_at, typed, written
 from tests.support.pictures import SIGN_WORDS, saved, sign
@@ -109,6 +110,41 @@ def test_any_script_can_be_searched_for_in_poppler_and_pdfium():
     assert pdfs.rendering(data).min() == 255
 
 
+@pytest.mark.parametrize("degrees", [0.5, 2, -5, 8, 30, 92, 178, 225, 268])
+def test_tilted_words_stay_whole_and_in_place(degrees):
+    texts, turn = (
+        ["northern", "riverside", "warehouse"],
+        cv2.getRotationMatrix2D((320, 180), degrees, 1),
+    )
+    quads = [geometry.rectangle(170 + 100 * n, 170, 262 + 100 * n, 190) for n in range(3)]
+    words = [
+        FoundWord(cv2.transform(q[None], turn)[0], 1, t) for q, t in zip(quads, texts, strict=True)
+    ]
+    data = as_pdf(reply([(SIZE, PageText(words, [[[[0, 1, 2]]]]))], characters=False))
+
+    assert sorted(text for text, _ in pdfs.words_in(data)[0]) == texts
+    # Poppler gives a slanting word a level box, so the place is checked with PDFium.
+    letters = pypdfium2.PdfDocument(data)[0].get_textpage()
+    for word in words:
+        first, count = letters.search(word.text).get_next()
+        x, y = np.reshape([letters.get_charbox(first + n) for n in range(count)], (-1, 2)).mean(0)
+        np.testing.assert_allclose([x, 360 - y], word.quad.mean(0), atol=10)
+
+
+@pytest.mark.parametrize("degrees", [1.2, -1.2])
+def test_a_slightly_skewed_scan_keeps_its_lines(degrees):
+    turn = cv2.getRotationMatrix2D((320, 180), degrees, 1)
+    words, rows = [], [[list(range(12 * row, 12 * row + 12))] for row in range(3)]
+    for row, n in np.ndindex(3, 12):
+        quad = geometry.rectangle(0, 0, 42, 13) + np.float32([30 + 46 * n, 100 + 16 * row])
+        words.append(FoundWord(cv2.transform(quad[None], turn)[0], 1, f"{'abc'[row]}{n}"))
+    result = reply([(SIZE, PageText(words, [rows]))], characters=False)
+    data = as_pdf(result)
+    assert pdfs.poppler("pdftotext", data, "-", "-").decode().strip() == result.text
+    by_pdfium = pypdfium2.PdfDocument(data)[0].get_textpage().get_text_range()
+    assert by_pdfium.splitlines() == result.text.splitlines()
+
+
 def tagged(image, kind, orientation):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = orientation, "Secret Camera"
@@ -161,6 +197,15 @@ def test_text_that_is_there_already_is_not_doubled(reader):
     once = reader.read(one_page(text_at("TYPED", 20, 20), **SCAN), format="pdf")
     assert sorted(text for text, _ in pdfs.words_in(once)[0]) == ["HOTEL", "Market", "TYPED"]
     assert reader.read(once, format="pdf") == once
+
+
+def test_a_word_outlined_beside_its_letters_is_not_doubled_but_its_neighbour_is_added():
+    document = Document(one_page(text_at("a", 20, 100, 20)), options=PageOptions(dpi=72))
+    boxes = {"a": (27, 30, 39, 48), "scan": (40, 30, 80, 48), "below": (10, 50, 60, 68)}
+    words = [FoundWord(geometry.rectangle(*box), 1, text) for text, box in boxes.items()]
+    result = reply([(SIZE, PageText(words, [[[[0, 1]], [[2]]]]))], characters=False)
+    made = searchable_pdf([(result, backdrop(document.decode(0)))], document)
+    assert sorted(text for text, _ in pdfs.words_in(made)[0]) == ["a", "below", "scan"]
 
 
 def test_a_watermark_does_not_count_as_the_text_under_it(reader):

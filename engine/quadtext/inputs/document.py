@@ -125,11 +125,10 @@ class Document:
         try:
             return work(argument)
         except QuadtextError as error:
-            # A new error, raised outside this block: the first one's traceback holds the pixels,
-            # and would keep them for as long as any reference cycle holds the error.
-            fault = type(error)(f"page {number}: " * (self.source.count > 1) + str(error))
-        fault.page = number
-        raise fault
+            kind, message = type(error), f"page {number}: " * (self.source.count > 1) + str(error)
+        # A new error, raised outside that block: the first one's traceback holds the pixels, and
+        # would keep them for as long as any reference cycle holds the error.
+        raise _with_page(kind(message), number)
 
     def close(self) -> None:
         """Stop any drawing of a PDF's pages. Any thread may call it."""
@@ -156,6 +155,11 @@ def _source(data: bytes | Pixels, limits: Limits, dpi: float | None) -> PageSour
 def check_size(size: int, limits: Limits) -> None:
     if size > limits.max_bytes:
         raise TooLargeError(f"the file has {size:,} bytes, over the limit of {limits.max_bytes:,}")
+
+
+def _with_page(error: QuadtextError, number: int) -> QuadtextError:
+    error.page = number
+    return error
 
 
 def _over(what: str, pixels: float, limit: int) -> str:

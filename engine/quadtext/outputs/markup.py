@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 
 from quadtext import __version__
-from quadtext.outputs.tree import blocks_of
-from quadtext.schema import Page, Quad, Result
+from quadtext.schema import Block, Line, Page, Quad, Result, Word
 
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -49,7 +48,7 @@ def _hocr_page(result: Result) -> Iterator[str]:
     if page.dpi:
         title += f"; scan_res {page.dpi:.0f} {page.dpi_y or page.dpi:.0f}"
     yield f'<div class="ocr_page" id="page_{page.number}" title="{title}">'
-    for b, (block, lines) in enumerate(blocks_of(result), 1):
+    for b, (block, lines) in enumerate(_tree(result), 1):
         name, box = f"{page.number}_{b}", _bbox(block.quad, page)
         yield f'<div class="ocr_carea" id="block_{name}" title="{box}">'
         yield f'<p class="ocr_par" id="par_{name}" title="{box}">'
@@ -79,7 +78,7 @@ def _alto_page(result: Result) -> Iterator[str]:
     size = f'WIDTH="{page.width}" HEIGHT="{page.height}"'
     yield f'<Page ID="page_{page.number}" PHYSICAL_IMG_NR="{page.number}" {size}>'
     yield f'<PrintSpace HPOS="0" VPOS="0" {size}>'
-    for b, (block, lines) in enumerate(blocks_of(result), 1):
+    for b, (block, lines) in enumerate(_tree(result), 1):
         name, place = f"{page.number}_{b}", _place(block.quad, page)
         yield f'<TextBlock ID="block_{name}" {place} ROTATION="{_angle(block.quad):.1f}">'
         for n, (line, words) in enumerate(lines, 1):
@@ -94,6 +93,16 @@ def _alto_page(result: Result) -> Iterator[str]:
             yield "</TextLine>"
         yield "</TextBlock>"
     yield "</PrintSpace>\n</Page>\n"
+
+
+def _tree(result: Result) -> list[tuple[Block, list[tuple[Line, list[Word]]]]]:
+    lines = [(line, list[Word]()) for line in result.lines]
+    for word in result.words:
+        lines[word.line][1].append(word)
+    blocks = [(block, list[tuple[Line, list[Word]]]()) for block in result.blocks]
+    for line, words in lines:
+        blocks[line.block][1].append((line, words))
+    return blocks
 
 
 def _escaped(text: str | None) -> str:
