@@ -63,6 +63,7 @@ def main(shared: Path, peer_python: Path) -> None:
         "12-megapixel photo": saved(photo.resize((4608, 2592)), "JPEG", quality=90),
         "A4 page at 300 dpi": saved(prose((2480, 3508), 36, words)),
         "long screenshot": saved(prose((750, 12_000), 28, words)),
+        "A4 PDF at 300 dpi": saved(prose((2480, 3508), 36, words), "PDF", resolution=300),
     }
     with (
         service() as server,
@@ -83,8 +84,11 @@ def main(shared: Path, peer_python: Path) -> None:
                 "library": partial(reader.read, data),
                 "proposals": partial(post, "/proposals", content=data),
                 "heatmap": partial(post, "/heatmap", content=data),
-                "peer": partial(post, to=other, files={"file": data}),
+                "stream": lambda data=data: list(client.detect_pages(data)),
+                **{kind: partial(client.detect, data, format=kind) for kind in ("alto", "pdf")},
             }
+            if "PDF" not in name:
+                calls["peer"] = partial(post, to=other, files={"file": data})
             repeats, count = 1 if len(data) > 400_000 else 3, len(client.detect(data).words)
             print(
                 f"{name}, {count} words:",
