@@ -151,13 +151,11 @@ class Reader:
                 scheduler.take_turn(backend, [job])
             return job.result()
 
-        if len(document.pages) == 1:
-            yield read(0)
-            return
+        yield read(0)  # Alone, so that it comes soon.
         fitting = self.limits.max_decode_bytes // max(1, *(p.peak_bytes for p in document.pages))
         at_once = max(min(backend.info.workers + 1, fitting), 1)
         try:
-            for _, future in ahead(self._pool, read, range(len(document.pages)), at_once):
+            for _, future in ahead(self._pool, read, range(1, len(document.pages)), at_once):
                 yield future.result()
         finally:
             abandoned.set()
