@@ -21,11 +21,11 @@ def opening(data: bytes) -> int:
     return 260_000_000 + 2 * len(data) if is_pdf(data) else 0
 
 
-def lexicon(text: str | None) -> tuple[int, int]:
+def lexicon(text: str | None, most_entries: int) -> tuple[int, int]:
     """While it is being built, and from then on."""
     if not text:
         return 0, 0
-    entries = max(text.count("\n"), text.count("\r")) + 1
+    entries = min(max(text.count("\n"), text.count("\r")) + 1, most_entries)
     kept = 260 * entries + 3 * sys.getsizeof(text)
     return kept + 100 * entries + 24 * len(text), kept
 

@@ -77,7 +77,7 @@ class Reading(Generic[OptionsT]):
     ) -> T:
         """Measure the pages, and then make the task, which builds the lexicon if there is one."""
         processor, cleanup = self._processor, self._admitted.cleanup
-        building, kept = costs.lexicon(lexicon)
+        building, kept = costs.lexicon(lexicon, self.reader.limits.max_lexicon_words)
         await cleanup.enter_async_context(processor.lexicon_memory(kept))
 
         def open_document() -> T:

@@ -95,7 +95,7 @@ def within(peak, kept=None):
 def test_a_lexicon_takes_no_more_than_it_is_charged(reader, length, letters):
     reader.task(lexicon="warm")
     text = samples.lexicon(20_000, length, letters)
-    with within(*costs.lexicon(text)):
+    with within(*costs.lexicon(text, 200_000)):
         task = reader.task(lexicon=text)
     assert task.options.lexicon
 
