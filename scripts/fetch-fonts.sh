@@ -14,10 +14,11 @@ cd "$work"
 comm -12 <(xargs -n1 <"$lists/fonts-debian.txt" | sort) <(apt-cache pkgnames fonts- | sort) |
     xargs apt-get download -qq
 for package in *.deb; do dpkg-deb -x "$package" unpacked; done
-find unpacked -type f \( -name '*.ttf' -o -name '*.otf' \) -exec mv -t "$fonts" -n {} +
+find unpacked -type f \( -name '*.ttf' -o -name '*.otf' -o -name '*.ttc' \) -exec mv -t "$fonts" -n {} +
 
 xargs printf '@fontsource/%s\n' <"$lists/fonts-fontsource.txt" | xargs -n 20 -P 4 npm pack --silent >/dev/null
 for package in *.tgz; do tar xzf "$package"; done
-find package -regextype egrep -regex '.*-latin-([34679]00-normal|[47]00-italic)\.woff' \
+subsets='latin|latin-ext|vietnamese|cyrillic|greek'
+find package -regextype egrep -regex ".*-($subsets)-([34679]00-normal|[47]00-italic)\.woff" \
     -exec mv -t "$fonts" {} +
 echo "$(find "$fonts" -type f | wc -l) fonts are in $fonts"

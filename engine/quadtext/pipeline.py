@@ -1,64 +1,116 @@
-"""From a page's pixels to its words, in reading order."""
+"""From a page's pixels to its words: detect, group into lines, read, part into words, order."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
-from unicodedata import normalize
 
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Flags, Floats, Pixels
+from quadtext.arrays import Floats, Pixels
+from quadtext.detection.nms import Detections
 from quadtext.detection.pyramid import find
 from quadtext.errors import BadOptionError
 from quadtext.layout.order import arrange
 from quadtext.models.manifest import ModelFolder
 from quadtext.outputs.page_text import PageText
 from quadtext.proposals import search
-from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.completing import read_completed
+from quadtext.recognition import text_lines
+from quadtext.recognition.alphabet import UNKNOWN, alphabet_of
+from quadtext.recognition.choices import narrowed
+from quadtext.recognition.decoder import Decoder
+from quadtext.recognition.direction import read_upright
 from quadtext.recognition.fusion import calibrated, evidence
-from quadtext.recognition.gaps import with_gaps_read
 from quadtext.recognition.lexicon import Lexicon
-from quadtext.recognition.shallow_fusion import Speller
-from quadtext.recognition.transcriber import Scored, Transcriber
-from quadtext.recognition.words import FoundWord, to_words, without_pieces
+from quadtext.recognition.line_ends import extended
+from quadtext.recognition.matching import Matcher
+from quadtext.recognition.text_lines import TextLine
+from quadtext.recognition.transcriber import Transcriber
+from quadtext.recognition.unread import unread_places
+from quadtext.recognition.words import FoundWord
 from quadtext.schema import Limits, Options
 from quadtext.steps import Steps
 
-_CACHED_LEXICON_CHARACTERS = 4_000_000
+# The last few lexicons stay parsed, if their texts are no longer than this.
+_CACHED_LEXICON_CHARACTERS = 1_200_000
+_cached_lexicon = lru_cache(maxsize=3)(Lexicon)
 
 
 class Pipeline:
-    """The stages, for one request's options. Making it checks the options against the model and the limits."""
+    """The stages for one request. Making it checks the options against the model and the limits."""
 
     def __init__(self, options: Options, model: ModelFolder, limits: Limits) -> None:
-        self._model, manifest = model, model.manifest
-        self._options, self._thresholds = options, manifest.thresholds
-        alphabet = Alphabet(manifest.alphabet)
-        allowed = _allowed(options.allowlist, alphabet)
-        self._transcriber = Transcriber(alphabet, manifest.thresholds, allowed)
-        # A field with an allowlist is seldom made of words.
-        spelt = options.spelling and allowed is None
-        self._speller = Speller(alphabet, model.spelling if spelt else None)
-        self._lexicon = None
-        if options.lexicon is not None:
-            small = len(options.lexicon) < _CACHED_LEXICON_CHARACTERS
-            build = _lexicon if small else _lexicon.__wrapped__
-            self._lexicon = build(options.lexicon, manifest.alphabet, limits.max_lexicon_words)
-        elif options.lexicon_mode == "only":
+        if options.lexicon is None and options.lexicon_mode == "only":
             raise BadOptionError("option 'lexicon_mode': 'only' needs a lexicon")
         if options.scales and options.detector == "proposals":
             raise BadOptionError("option 'scales': it does not apply to detector=proposals")
+        self._options, self._model, self._thresholds = options, model, model.manifest.thresholds
+        alphabet = alphabet_of(model.manifest.alphabet)
+        allowed, scripts = narrowed(alphabet, options.allowlist, options.languages)
+        self._transcriber = Transcriber(alphabet, self._thresholds.temperature, allowed)
+        self._matcher = lexicon = None
+        if options.lexicon is not None:
+            build = (
+                _cached_lexicon if len(options.lexicon) < _CACHED_LEXICON_CHARACTERS else Lexicon
+            )
+            lexicon = build(options.lexicon, alphabet, limits.max_lexicon_words)
+            self._matcher = Matcher(lexicon, options.lexicon_mode == "only", self._thresholds)
+        # A field with an allowlist is seldom made of words.
+        spelling = options.spelling and options.allowlist is None
+        is_listed = (lexicon or ()).__contains__
+        self._decoder = Decoder(
+            alphabet, scripts, model.spelling, spelling, is_listed, model.manifest.score_map
+        )
 
     def read(self, pixels: Pixels) -> Steps[PageText]:
-        words, limits = list[FoundWord](), self._thresholds
+        words, unread = list[FoundWord](), list[FoundWord]()
         if self._options.detector != "proposals":
-            words = self._passing((yield from self._by_text_boxes(pixels)), limits.fused)
+            words, unread = yield from self._by_text_boxes(pixels)
         if self._options.detector != "textboxes":
-            more = self._passing((yield from self._by_proposals(pixels)), limits.proposal)
-            words += search.not_yet_found(more, words)
-        quads = np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2)
-        return PageText(words, arrange(quads, [word.text for word in words]), [])
+            words += search.not_yet_found((yield from self._by_proposals(pixels)), words)
+            unread = search.not_yet_found(unread, words)
+        return PageText(words, arrange(_quads(words), [word.text for word in words]), unread)
+
+    def _by_text_boxes(self, pixels: Pixels) -> Steps[tuple[list[FoundWord], list[FoundWord]]]:
+        manifest, thresholds = self._model.manifest, self._thresholds
+        found, heat = yield from find(pixels, thresholds, self._options.scales)
+        if not len(found):
+            return [], []
+        terms = evidence(found.scores, heat.along(found.quads))
+        # Photos teach the calibration to doubt small print, which a page must not lose.
+        found = Detections(
+            found.quads, np.maximum(calibrated(terms, manifest.calibration), found.scores)
+        )
+        if not self._options.recognize:
+            return self._passing(_without_text(found), thresholds.fused), []
+        lines = text_lines.joined_words(found, thresholds, reads_lines=manifest.reads_lines)
+        lines = extended(lines, heat, pixels)
+        free, words = yield from self._words(lines)
+        words = self._passing(words, thresholds.fused)
+        return words, unread_places(found, free, words, thresholds)
+
+    def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
+        found = yield from search.worth_reading(pixels, self._model.rankers, self._thresholds)
+        words = _without_text(found)
+        if self._options.recognize:
+            _, words = yield from self._words(text_lines.lone_words(found, self._thresholds.margin))
+        return self._passing(search.confident_and_apart(words), self._thresholds.proposal)
+
+    def _words(self, lines: list[TextLine]) -> Steps[tuple[list[FoundWord], list[FoundWord]]]:
+        """All that was read freely, and the words to return once the lexicon has had its say."""
+        readings = yield from read_upright(lines, self._transcriber)
+        decoded = yield from self._decoder.words(readings)
+        free = [word for word, _ in decoded]
+        known = [(word, span) for word, span in decoded if UNKNOWN not in span.text]
+        words = [word for word, _ in known]
+        if self._matcher:
+            runs = [[each] for each in known]
+            if self._matcher.lexicon.lengths[0] > 1:
+                blocks = arrange(_quads(words), [word.text for word in words])
+                runs = [
+                    [known[i] for i in line] for block in blocks for row in block for line in row
+                ]
+            words = yield from self._matcher.words(runs)
+        return free, words
 
     def _passing(self, words: list[FoundWord], free: float) -> list[FoundWord]:
         """`free` is the default threshold for a word that was read without a lexicon's help."""
@@ -69,64 +121,15 @@ class Pipeline:
             if word.text is None:
                 several = len(set(self._options.scales or [])) > 1
                 return self._thresholds.multi_scale if several else self._thresholds.detection
-            trust = self._lexicon.trust if self._lexicon and word.listed else 0
+            trust = self._matcher.lexicon.trust if self._matcher and word.listed else 0
             return free + trust * (self._thresholds.lexicon - free)
 
         return [word for word in words if round(word.score, 4) >= least(word)]
 
-    def _by_text_boxes(self, pixels: Pixels) -> Steps[list[FoundWord]]:
-        found, heat = yield from find(pixels, self._thresholds, self._options.scales)
-        if not len(found):
-            return []
-        text_scores = heat.along(found.quads)
-        terms = evidence(found.scores, text_scores)
-        # Photos teach the calibration to doubt small print, which a page must not lose.
-        scores = np.maximum(calibrated(terms, self._model.manifest.calibration), found.scores)
-        if not self._options.recognize:
-            return _unread(found.quads, scores)
-        worthy = scores >= self._thresholds.readable
-        readings = yield from read_completed(
-            found.take(worthy),
-            heat,
-            text_scores[worthy],
-            self._transcriber,
-            self._thresholds.completion,
-        )
-        scored = list(zip(readings.values(), scores[worthy][list(readings)].tolist(), strict=True))
-        scored = yield from with_gaps_read(
-            scored, heat, self._transcriber, self._thresholds.completion
-        )
-        return self._worded(without_pieces(self._spelt(scored)))
 
-    def _by_proposals(self, pixels: Pixels) -> Steps[list[FoundWord]]:
-        found = yield from search.worth_reading(pixels, self._model.rankers, self._thresholds)
-        if not self._options.recognize:
-            return search.confident_and_apart(_unread(found.quads, found.scores))
-        readings = yield from self._transcriber.transcribe(found.quads)
-        parts = self._spelt(zip(readings, found.scores.tolist(), strict=True))
-        return search.confident_and_apart(self._worded(parts))
-
-    def _spelt(self, scored: Iterable[Scored]) -> list[Scored]:
-        return [(word, score) for reading, score in scored for word in self._speller.words(reading)]
-
-    def _worded(self, parts: list[Scored]) -> list[FoundWord]:
-        return to_words(parts, self._options, self._lexicon, self._thresholds)
+def _without_text(found: Detections) -> list[FoundWord]:
+    return list(map(FoundWord, geometry.upright(found.quads), found.scores.tolist()))
 
 
-def _unread(quads: Floats, scores: Floats) -> list[FoundWord]:
-    return list(map(FoundWord, geometry.upright(quads), scores.tolist()))
-
-
-@lru_cache(maxsize=4)
-def _lexicon(text: str, characters: str, limit: int) -> Lexicon:
-    return Lexicon(text, Alphabet(characters), limit)
-
-
-def _allowed(allowlist: str | None, alphabet: Alphabet) -> Flags | None:
-    if allowlist is None:
-        return None
-    wanted = set(normalize("NFC", allowlist))
-    if wanted.isdisjoint(alphabet.characters.replace(" ", "")):
-        raise BadOptionError("option 'allowlist': the model can read none of these characters")
-    # A space only ever parts two words.
-    return np.array([True, *(c in wanted or c == " " for c in alphabet.characters)])
+def _quads(words: Sequence[FoundWord]) -> Floats:
+    return np.array([word.quad for word in words], np.float32).reshape(-1, 4, 2)

@@ -9,15 +9,15 @@ class Thresholds(BaseModel, frozen=True):
     zoom: float = Field(1, ge=0.25, le=2, description="A factor on the automatic scales.")
     candidate: float = Field(0.33, gt=0, lt=1, description="The least raw score of a quad.")
     readable: Score = Field(0, description="The calibrated score from which a quad is read.")
-    completion: Score = Field(
-        0.6, description="The mean probability of a character from which a longer quad is tried."
-    )
     heat: Score = Field(0.25, description="The heat that asks for a look at a finer scale.")
-    margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a word's crop.")
+    margin: float = Field(0, ge=0, le=1, description="Heights added to each end of a crop.")
     temperature: float = Field(1, ge=0.5, le=3, description="What divides the recogniser's logits.")
     detection: Score = Field(0.4, description="`min_score` without recognition.")
     multi_scale: Score = Field(0.7, description="The same with several `scales`, which find more.")
     fused: Score = Field(0.4, description="`min_score` for a word read freely.")
+    unread: Score = Field(
+        0.85, description="The detection score from which a place is surely text."
+    )
     lexicon: Score = Field(0.2, description="`min_score` for a word of a short lexicon.")
     proposal: Score = Field(0.4, description="`min_score` with `detector=proposals`.")
     preference: Score = Field(
@@ -30,19 +30,19 @@ class Thresholds(BaseModel, frozen=True):
 EXPORTED = Thresholds(
     candidate=0.3,
     readable=0.35,
-    completion=0.8,
     heat=0.12,
     margin=0.1,
-    temperature=1.4,
+    temperature=1.1,
     multi_scale=0.57,
     preference=1e-4,
 )
-# The `fast` preset sees the page smaller, follows up fewer faint signs, and completes no word.
+# A recogniser that was trained on words alone is too sure of itself.
+EXPORTED_FOR_WORDS = EXPORTED.model_copy(update={"temperature": 1.4})
+# The `fast` preset sees the page smaller, and follows up fewer faint signs.
 FAST = {
     "zoom": 0.7,
     "candidate": 0.36,
     "readable": 0.6,
-    "completion": 1.0,
     "heat": 0.55,
     "margin": 0.0,
 }

@@ -8,8 +8,10 @@ from quadtext import geometry
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import DONT_CARE, Label
 from quadtext.errors import DatasetError
+from quadtext.evaluation import pages, reliability
 from quadtext.evaluation.counts import Counts
 from quadtext.evaluation.protocols import Protocol, spotted
+from quadtext.recognition.fusion import mapped
 from quadtext.schema import Word
 
 CLEAN = "0,0,90,0,90,20,0,20,1,000\n5,50,60,50,60,70,5,70,###\n0,80,9,80,9,99,0,99,Café\n"
@@ -108,3 +110,18 @@ def test_the_score_equals_an_independent_scorers(reader, shared, monkeypatch):
 
     assert ours.read > 20
     assert {"images": 25, **ours.figures()} == theirs
+
+
+def test_a_pages_numbers_count_their_signs_and_capital_labels_ignore_case():
+    figures = pages.text_figures([("TOTAL: -4.20 * 7", "7 Total 4.20")])
+    assert figures == pytest.approx({"words": 2 / 3, "numbers": 1 / 2, "exact": 2 / 7}, abs=1e-4)
+
+
+def test_the_fitted_map_makes_scores_tell_the_share_that_is_right():
+    rng = np.random.default_rng(0)
+    scores = rng.random(20_000)
+    right = rng.random(len(scores)) < scores**3
+    score_map = reliability.fit_score_map([list(zip(scores, right, strict=True)), []])
+    verdicts = [(mapped(s, score_map), each) for s, each in zip(scores, right, strict=True)]
+    assert (np.diff(score_map) > 0).all()
+    assert all(abs(row["score"] - row["right"]) < 0.05 for row in reliability.by_tenth(verdicts))

@@ -9,21 +9,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from quadtext import geometry, self_check
-from quadtext.detection.heat import HeatMap
+from quadtext import self_check
 from quadtext.detection.levels import Level
 from quadtext.detection.marks import is_nearly_blank, marked_cells
 from quadtext.detection.nms import Detections
 from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.models.manifest import SHIPPED
 from quadtext.reader import Reader
-from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.completing import read_completed
-from quadtext.recognition.transcriber import Transcriber, split
-from quadtext.recognition.words import without_pieces
-from quadtext.runtime import scheduler
 from quadtext.runtime.cpu.cores import usable_cores
-from quadtext.steps import Plan
 from tests.support.pictures import SIGN_WORDS, assert_reads, dense_page, draw, saved, sign
 
 SIGN = saved(sign())
@@ -62,40 +55,6 @@ def test_a_long_strip_loses_and_repeats_no_word_at_its_seams(reader, wide):
 
 def test_a_crowded_page_keeps_its_words_by_default(reader):
     assert 0.98 * 900 < len(reader.read(np.asarray(dense_page(25, 36)[0])).words) <= 900
-
-
-def completed(reader, page, words, heat):
-    """The texts and scores that are left of these detections."""
-    transcriber = Transcriber(
-        Alphabet(reader.model.manifest.alphabet), reader.model.manifest.thresholds
-    )
-    steps = read_completed(words, heat, heat.along(words.quads), transcriber, 0.8)
-    readings = scheduler.run(reader.backend, Plan(page, steps))
-    parts = [(part, words.scores[i]) for i, whole in readings.items() for part in split(whole)]
-    return [(part.text, score) for part, score in without_pieces(parts)]
-
-
-@pytest.mark.parametrize("stray", [(20, 34, 220, 86), (96, 36, 150, 84)], ids=["wide", "close"])
-def test_a_stray_quad_over_a_lone_digit_neither_repeats_nor_replaces_it(reader, stray):
-    page = np.asarray(draw((240, 120), {"6": (120, 60)}))
-    quads = np.stack([geometry.rectangle(106, 40, 134, 80), geometry.rectangle(*stray)])
-    words, cold = Detections(quads, np.array([0.9, 0.3])), HeatMap(np.zeros((15, 30)), 8)
-    assert completed(reader, page, words, cold) == [("6", 0.9)]
-
-
-@pytest.mark.parametrize(
-    "rest", ["www.exhibition-library.com/window", "w.exhibition-library.com/window"]
-)
-def test_the_end_of_a_long_word_with_a_firm_quad_of_its_own_is_joined_to_it(reader, rest):
-    text = "www.exhibition-library.com/window"
-    page = np.asarray(draw((800, 120), {text: (400, 60)}))
-    left, right = np.flatnonzero(page.min((0, 2)) < 128)[[0, -1]]
-    seam = left + (0 if rest == text else 60)
-    quads = geometry.corners(np.float32([[left - 3, 46, left + 62, 76], [seam, 40, right + 3, 82]]))
-    values = np.zeros((15, 100), np.float32)
-    values[5:10, left // 8 : right // 8 + 1] = 1
-    words = Detections(quads, np.array([0.9, 0.6]))
-    assert completed(reader, page, words, HeatMap(values, 8)) == [(text, 0.6)]
 
 
 @pytest.mark.parametrize(("text", "height"), [("information", 15), ("WINDOW", 12)])

@@ -1,6 +1,4 @@
 import math
-import random
-from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -8,18 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quadtext.errors import LexiconTooLargeError
-from quadtext.recognition import ctc
+from quadtext import geometry
+from quadtext.recognition import ctc, pieces
+from quadtext.recognition.choices import narrowed
 from quadtext.recognition.fusion import fuse
-from quadtext.recognition.lexicon import Lexicon
-from quadtext.recognition.transcriber import Reading
-from quadtext.recognition.words import to_words
-from quadtext.schema import Options
-from quadtext.thresholds import EXPORTED
-from tests.support.frames import ALPHABET, frames
-
-MANY_WORDS = ["".join(random.Random(n).choices(ascii_lowercase, k=6)) for n in range(26**3)]
-LARGE = Lexicon("\n".join(MANY_WORDS), ALPHABET, 26**3)
+from tests.support.frames import ALPHABET, decoded, frames, reading, words_of
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.lists(st.integers(1, 3), max_size=5)), max_size=4))
@@ -43,49 +34,74 @@ def test_eq_8_maps_the_papers_thresholds_to_0_17():
     assert [fuse(0, 0), fuse(0.6, 0.005), fuse(1, 1)] == pytest.approx([0, 0.17, 1], abs=3e-3)
 
 
-def test_the_lexicon_chooses_by_probability_and_not_by_edit_distance():
-    probs = frames("c", {"o": 0.5, "u": 0.1, "a": 0.4}, "T")
-    [match] = Lexicon("cut\nCat\n", ALPHABET, 10).match([(probs, "coT")])
-    assert (match.text, match.probability, match.rival) == pytest.approx(("Cat", 0.4, 0.5))
+@given(st.floats(0, 1), st.floats(0, 1))
+def test_a_score_map_is_followed_between_its_knots(detection, recognition):
+    expected = np.interp(fuse(detection, recognition), [0, 0.5, 1], [0, 0.2, 0.9])
+    assert fuse(detection, recognition, (0, 0.2, 0.9)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("text", ["\ufeff Café \r\n\r\n東京\r\n", "Cafe\u0301", "x\rCafé\rCAFÉ"])
-def test_a_lexicon_reads_the_same_however_it_was_saved(text):
-    assert Lexicon(text, ALPHABET, 10).match([(frames(*"CAFÉ"), "CAFÉ")])[0].text == "Café"
+@given(st.integers(0, 99))
+def test_sparse_frames_give_back_what_counts_of_the_dense_ones(seed):
+    probs = np.random.default_rng(seed).dirichlet(np.full(40, 0.05), 9).astype(np.float32)
+    np.testing.assert_allclose(
+        ctc.Posteriors.of(probs).cut(2, 7).dense(), probs[2:7], atol=ctc.NEGLIGIBLE
+    )
 
 
-def test_a_capital_and_its_small_letter_side_by_side_stay_two_letters():
-    [match] = Lexicon("loyd\nlloyd", ALPHABET, 10).match([(frames(*"Lloyd"), "Lloyd")])
-    assert (match.text, match.probability) == ("lloyd", pytest.approx(1))
+@given(st.text("0011ab .", min_size=70, max_size=400), st.integers(0, 99))
+def test_pieces_join_without_losing_or_repeating_a_character(text, seed):
+    """Characters are half a height apart, and each piece places them up to a frame off."""
+    rng, bounds, probs = np.random.default_rng(seed), pieces.piece_bounds(len(text) / 2), []
+    for start, end in bounds:
+        count, shift = round(5 * len(text) * (end - start)), rng.integers(-1, 1)
+        choices = [{}] * count
+        for index, character in enumerate(text):
+            frame = int(((index + 0.5) / len(text) - start) / (end - start) * count + 1) - 1 + shift
+            if 0 <= frame < count:
+                choices[frame] = character
+        probs.append(frames(*choices))
+    joined, places = pieces.joined(probs, bounds)
+    assert len(bounds) > 1
+    assert len(places) == len(joined)
+    assert ALPHABET.decode(ctc.best_path(joined).labels) == text
 
 
-@given(st.integers(0, 26**3 - 1), st.integers(0, 5))
-def test_a_misread_letter_is_put_right_from_a_large_lexicon(number, place):
-    word = MANY_WORDS[number]
-    crop = [frame for c in word for frame in (c, {})]
-    crop[2 * place] = {"7": 0.6, word[place]: 0.4}
-    [match] = LARGE.match([(frames(*crop), word[:place] + "7" + word[place + 1 :])])
-    assert match.text == word
+def test_a_word_keeps_its_detection_which_stretches_to_its_sign():
+    first, dash, second = words_of(*"-$89 - NOW", boxes=[(20, 42, 0.8), (68, 100, 0.7)])
+    assert [word.text for word in (first, dash, second)] == ["-$89", "-", "NOW"]
+    assert (first.detection, second.detection) == pytest.approx((0.8, 0.7))
+    assert 0 <= first.quad[0, 0] < 5
+    np.testing.assert_allclose(second.quad, geometry.rectangle(68, 0, 100, 20), atol=1e-3)
+    assert first.quad[1, 0] == pytest.approx(42)
+    assert 42 < dash.quad[0, 0] < 55 < dash.quad[1, 0] < 68
 
 
-@pytest.mark.parametrize("text", ["", "東京"])
-def test_a_lexicon_without_a_readable_entry_matches_nothing(text):
-    assert Lexicon(text, ALPHABET, 10).match([(frames(*"cat"), "cat")]) == [None]
+def test_the_fragments_of_one_word_become_one_quad():
+    [word] = words_of(*"abcdefghij", boxes=[(0, 48, 0.6), (45, 100, 0.7)])
+    np.testing.assert_allclose(word.quad, geometry.rectangle(0, 0, 100, 20), atol=1e-3)
 
 
-def test_a_lexicon_past_its_limit_is_refused():
-    with pytest.raises(LexiconTooLargeError, match="3 words"):
-        Lexicon("a\nb\nc\nd", ALPHABET, 3)
+def test_a_doubtful_space_in_an_amount_lowers_both_parts():
+    words = words_of(*"23", {" ": 0.55, ".": 0.45}, *"32")
+    assert [(w.text, w.recognition < 0.6) for w in words] == [("23", True), ("32", True)]
 
 
 @pytest.mark.parametrize(
-    ("doubt", "others", "text"), [(0.2, 0, "motel"), (0.0005, 0, "hotel"), (0.2, 90_000, "hotel")]
+    ("crop", "text"),
+    [
+        ([{"\u2013": 0.9, "-": 0.1}, *"5.0"], "-5.0"),
+        (["1", {"\u2013": 0.9, "-": 0.1}, "5"], "1\u20135"),
+        ([*"it", {"\u2019": 0.6, "'": 0.4}, "s"], "it's"),
+    ],
 )
-def test_a_short_lexicon_overrules_a_doubtful_reading_and_a_dictionary_does_not(
-    doubt, others, text
-):
-    probs = frames({"h": 1 - doubt, "m": doubt / 10}, *"otel")
-    reading = Reading(np.zeros((4, 2)), probs, ctc.best_path(probs), "hotel", 1 - doubt, -9, 0)
-    lexicon = Lexicon("\n".join(["motel", *map(str, range(others))]), ALPHABET, 100_000)
-    [word] = to_words([(reading, 0.9)], Options(), lexicon, EXPORTED)
-    assert word.text == text
+def test_doubt_between_the_forms_of_a_mark_costs_nothing_and_a_minus_is_ascii(crop, text):
+    [word] = words_of(*crop)
+    assert (word.text, word.recognition) == (text, pytest.approx(1, abs=1e-3))
+
+
+def test_a_character_that_the_allowlist_forbids_is_never_a_confident_other():
+    allowed, _ = narrowed(ALPHABET, "0123456789", None)
+    [(zero, _)] = decoded(reading("2", {"O": 0.7, "0": 0.3}, allowed=allowed))
+    [(other, _)] = decoded(reading("2", {"K": 0.999, "4": 0.0009}, allowed=allowed))
+    assert (zero.text, zero.recognition) == ("20", pytest.approx(1, abs=0.03))
+    assert other.recognition < 0.1

@@ -1,20 +1,19 @@
-"""The spelling model, the beam search, and what they do to a reading."""
+"""The character language model, the beam search, and what they do to a reading."""
 
 import itertools
+import string
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quadtext import geometry
 from quadtext.recognition import beam, ctc, language_model
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.language_model import LanguageModel, Trie
-from quadtext.recognition.shallow_fusion import Speller
-from quadtext.recognition.transcriber import Reading
 from quadtext.training.language_model import count_ngrams
-from tests.support.frames import ALPHABET, frames
+from tests.support import frames as support
+from tests.support.frames import ALPHABET
 
 WORDS = {
     "garden": 900,
@@ -37,12 +36,8 @@ def weight(model, text):
     return product
 
 
-def words_of(*choices, model=MODEL, overhang=0):
-    probs = frames(*choices)
-    path = ctc.best_path(probs)
-    chance = float(ctc.probabilities([probs], [path.labels])[0])
-    quad, text = geometry.rectangle(0, 0, 100, 20), ALPHABET.decode(path.labels)
-    return Speller(ALPHABET, model).words(Reading(quad, probs, path, text, chance, -9, overhang))
+def words_of(*choices, model=MODEL):
+    return support.words_of(*choices, model=model)
 
 
 @given(st.text("gardenhotl0", max_size=9))
@@ -88,8 +83,8 @@ def test_a_doubtful_letter_follows_the_spelling_and_keeps_its_own_score():
     crop = "G", {"o": 0.7, "a": 0.3}, *"rden"
     [word], [plain] = words_of(*crop), words_of(*crop, model=None)
     assert (word.text, plain.text) == ("Garden", "Gorden")
-    assert word.path.peaks == pytest.approx([1, 0.3, 1, 1, 1, 1])
-    assert word.chance > plain.chance == pytest.approx(0.7)
+    assert word.peaks == pytest.approx([1, 0.3, 1, 1, 1, 1])
+    assert word.recognition > plain.recognition == pytest.approx(0.7)
 
 
 def test_a_clear_reading_stands_however_it_is_spelt():
@@ -110,14 +105,14 @@ def test_a_mark_after_a_word_is_kept_or_dropped_by_what_is_seen(mark):
 
 def test_a_space_of_several_frames_costs_the_words_beside_it_nothing():
     words = words_of(*"MAIN", " ", " ", "I", " ", " ", *"ST", model=None)
-    assert [(w.text, w.chance) for w in words] == [
+    assert [(w.text, w.recognition) for w in words] == [
         (t, pytest.approx(1)) for t in ("MAIN", "I", "ST")
     ]
 
 
 def test_a_long_code_keeps_its_text_and_its_probability():
     [word] = words_of(*"XQ7ZK9WV", {"J": 0.8, "T": 0.2}, *"B4FQ")
-    assert (word.text, word.chance) == ("XQ7ZK9WVJB4FQ", pytest.approx(0.8, abs=0.02))
+    assert (word.text, word.recognition) == ("XQ7ZK9WVJB4FQ", pytest.approx(0.8, abs=0.02))
 
 
 @pytest.mark.parametrize(
@@ -133,12 +128,42 @@ def test_case_is_made_regular_only_where_it_is_in_doubt(crop, text):
     assert [word.text for word in words_of(*crop)] == [text]
 
 
-@pytest.mark.parametrize(("overhang", "seam"), [(0, 100 * 4 / 11), (0.1, 120 * 4 / 11 - 10)])
-def test_a_faint_space_between_two_words_parts_their_quad(overhang, seam):
-    first, second = words_of(*"MAIN", {" ": 0.3}, *"STRE", {}, "E", overhang=overhang)
+def test_a_faint_space_between_two_words_parts_their_quad():
+    first, second = words_of(*"MAIN", {" ": 0.3}, *"STRE", {}, "E")
     assert (first.text, second.text) == ("MAIN", "STREE")
-    assert (first.quad[0, 0], second.quad[1, 0]) == (0, 100)
-    assert first.quad[1, 0] == pytest.approx(seam)
+    assert (first.quad[0, 0], second.quad[1, 0]) == (0, 110)
+    assert 38 < first.quad[1, 0] <= second.quad[0, 0] < 52
+
+
+@pytest.mark.parametrize(
+    ("crop", "text"),
+    [
+        ([{"-": 0.6}, *"318.53"], "-318.53"),
+        (["6", {".": 0.55, ",": 0.45}, *"213"], "6.213"),
+        (["2", "3", {".": 0.55, " ": 0.45}, *"32"], "23.32"),
+        ([{"$": 0.55, "S": 0.45}, *"89"], "$89"),
+        ([*"hotel", ":", {"-": 0.55}, "5"], "hotel:-5"),
+        (["h", {"0": 0.8, "o": 0.2}, *"tel"], "h0tel"),
+        (["h", {"0": 0.55, "o": 0.45}, *"tel"], "hotel"),
+    ],
+)
+def test_only_a_lone_doubtful_digit_among_letters_yields_to_the_spelling(crop, text):
+    assert [word.text for word in words_of(*crop)] == [text]
+
+
+@given(
+    st.from_regex(r"[A-Za-z:]{0,6}[-+]?[$€]?[0-9]{1,3}([.,][0-9]{2,3})?%?", fullmatch=True),
+    st.integers(0, 99),
+)
+def test_the_spelling_never_changes_a_number(reader, text, seed):
+    rng, crop = np.random.default_rng(seed), []
+    for character in text:
+        rival, doubt = rng.choice(list("0OoIl1S5.,- ")), rng.uniform(0, 0.2)
+        crop += [{rival: doubt / 2, character: 1 - doubt}, {rival: rng.uniform(0, 0.3)}]
+    number = text.lstrip(string.ascii_letters + ":")
+    read = " ".join(word.text for word in words_of(*crop, model=reader.model.spelling))
+    assert read.endswith(number)
+    assert not set(read.removesuffix(number)) & set(string.digits)
 
 
 @given(st.integers(0, 1000), st.sampled_from([0.005, 0.05, 5]))
@@ -148,5 +173,5 @@ def test_any_frames_give_words_with_scores_and_no_spaces(seed, evenness):
         *(dict(zip(ALPHABET.characters, 0.999 * row[1:], strict=True)) for row in rows)
     ):
         assert word.text.split() == [word.text]
-        assert len(word.path.peaks) == len(word.text)
-        assert 0 <= word.chance <= 1
+        assert len(word.peaks) == len(word.text)
+        assert 0 <= word.recognition <= 1

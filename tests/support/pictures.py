@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 SIGN_WORDS = {"HOTEL": (200, 90), "Market": (420, 250)}
@@ -15,6 +16,19 @@ def draw(size, words, height=40, ink="black", paper="white", mode="RGB"):
     for text, centre in words.items() if isinstance(words, dict) else words:
         pen.text(centre, text, ink, font, anchor="mm")
     return image
+
+
+def in_dejavu(lines, height=32, name="DejaVuSans.ttf"):
+    """Lines in a font that has more than ASCII, as an array."""
+    try:
+        font = ImageFont.truetype(name, height)
+    except OSError:
+        pytest.skip("needs the DejaVu fonts")
+    size = round(max(map(font.getlength, lines))) + 4 * height, height * (2 * len(lines) + 2)
+    image = Image.new("RGB", size, "white")
+    for number, line in enumerate(lines):
+        ImageDraw.Draw(image).text((2 * height, height * (1 + 2 * number)), line, "black", font)
+    return np.asarray(image)
 
 
 def sign(**style):

@@ -21,17 +21,17 @@ from quadtext.recognition.crops import rectify
 from quadtext.recognition.language_model import LANGUAGE_MODEL
 from quadtext.training import launch
 from quadtext.training.data import scene_samples
-from quadtext.training.data.corpus import RealWord, Scene, Source, load_corpus
+from quadtext.training.data.corpus import RealText, Scene, Source, load_corpus
 from quadtext.training.data.hard_examples import mistakes
+from quadtext.training.data.real_lines import joined_words
 from quadtext.training.data.scene_samples import SceneSampler, clipped
-from quadtext.training.data.word_samples import neighbours
 from quadtext.training.detector_loss import candidates, quad_fit
 from quadtext.training.export.folder import export_folder
 from quadtext.training.export.graphs import ServedDetector, check_parity
 from quadtext.training.hogwild import Hogwild
 from quadtext.training.loop import Schedule
 from quadtext.training.optimisers import Optimiser, _orthogonalised
-from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.fonts import FontLibrary, font_families
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
 from tests.support.pictures import SIGN_WORDS, assert_reads, labelled_set, saved, sign
@@ -57,18 +57,18 @@ def test_fine_tuning_with_a_new_alphabet_resumes_exports_and_reads(tmp_path, fon
         recipe = launch.Recipe(network, run, [data], Schedule(9), SHIPPED, [fonts], batch_size=4)
         for last in (2, 3):
             schedule = Schedule(9, 1e-4, last_step=last)
-            launch.train(replace(recipe, schedule=schedule, alphabet="ł" + DEFAULT_CHARACTERS))
+            launch.train(replace(recipe, schedule=schedule, alphabet="ǂ" + DEFAULT_CHARACTERS))
         first, second = map(json.loads, (run / f"{network}.jsonl").read_text().splitlines())
         assert first["samples"] < second["samples"]
         assert checkpoints.read_tensors(run / f"{network}.resume")[1]["step"] == 3
     manifest = export_folder(run, tmp_path / "model")
 
-    assert "ł" in manifest.alphabet
+    assert "ǂ" in manifest.alphabet
     assert LANGUAGE_MODEL not in manifest.sha256
     assert_reads(Reader(tmp_path / "model").read(saved(sign())).words)
 
 
-def test_a_crew_moves_the_leaders_weights_and_ends_with_the_block():
+def test_hogwild_moves_the_leaders_weights_and_ends_with_the_block():
     model = torch.nn.Linear(1, 1)
     model.bias.data.zero_()
     stream = itertools.repeat({"images": torch.zeros(3)})
@@ -126,17 +126,18 @@ def test_only_words_that_follow_closely_on_a_line_are_paired():
     image = np.zeros((99, 400, 3), np.uint8)
     places = {"ONE": (0, 0), "TWO": (68, 1), "BELOW": (136, 22), "FAR": (300, 0)}
     words = [
-        RealWord(image, geometry.rectangle(x, y, x + 60, y + 20), t) for t, (x, y) in places.items()
+        RealText(image, geometry.rectangle(x, y, x + 60, y + 20), t) for t, (x, y) in places.items()
     ]
-    [pair] = neighbours(Source("set", words=words))
-    assert (pair.text, geometry.bounds(pair.quad).tolist()) == ("ONE TWO", [0, 0, 128, 21])
+    [pair] = joined_words(Source("set", texts=words))
+    assert pair.text == "ONE TWO"
+    assert geometry.iou(pair.quad, geometry.rectangle(0, 0, 128, 21)) > 0.93
 
 
 def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts, monkeypatch):
     monkeypatch.setattr(scene_samples, "_FADED_SHARE", 0)
     corpus = load_corpus([labelled_set(tmp_path, 6)], held_out=None)
     sampler, rng = (
-        SceneSampler(corpus, SignWriter(FontLibrary([fonts]), Texts(Alphabet()))),
+        SceneSampler(corpus, SignWriter(FontLibrary(font_families([fonts])), Texts(Alphabet()))),
         random.Random(0),
     )
     scenes = [sampler._mosaic(rng, 256, 512) for _ in range(10)]
@@ -215,7 +216,7 @@ def test_a_word_at_a_crops_edge_is_cut_or_becomes_dont_care():
 
 
 def test_synthetic_labels_lie_where_the_shipped_detector_sees_text(reader, fonts):
-    sampler = SceneSampler([], SignWriter(FontLibrary([fonts]), Texts(Alphabet())))
+    sampler = SceneSampler([], SignWriter(FontLibrary(font_families([fonts])), Texts(Alphabet())))
     rng, heats = random.Random(0), []
     for scene in (sampler.synthetic(rng, 256, 256) for _ in range(10)):
         x, y = scene.quads[scene.wanted].mean(1).clip(0, 255).astype(int).T

@@ -19,6 +19,7 @@ from quadtext.inputs.document import load_first_page
 from quadtext.proposals.search import find_groups, heat_map, ranked
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.recognition.text_lines import lone_words
 from quadtext.recognition.transcriber import Transcriber
 from quadtext.runtime import scheduler
 from quadtext.runtime.choice import Choice, open_backend
@@ -41,7 +42,9 @@ class _Trial:
         low = manifest.thresholds.model_copy(update={"candidate": _RAW_SCORE})
         model = replace(reader.model, manifest=manifest.model_copy(update={"thresholds": low}))
         self._raw = open_backend(Choice(reader.backend.info.name, 1), model)  # type: ignore[arg-type]
-        self._transcriber = Transcriber(Alphabet(manifest.alphabet), manifest.thresholds)
+        self._transcriber = Transcriber(
+            Alphabet(manifest.alphabet), manifest.thresholds.temperature
+        )
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.words_read = 0
 
@@ -69,8 +72,9 @@ class _Trial:
                 means = heat.means(groups.boxes)
                 for threshold in _SWEEP:
                     yield str(threshold), groups.take(means >= threshold).padded_boxes()
-        quads = list(groups.take(np.arange(len(groups))[:_TIMED_WORDS]).quads())
-        self.words_read += len(self._timed("reading", page, self._transcriber.read(quads)))
+        quads = groups.take(np.arange(len(groups))[:_TIMED_WORDS]).quads()
+        lines = lone_words(Detections(quads, np.ones(len(quads))), model.manifest.thresholds.margin)
+        self.words_read += len(self._timed("reading", page, self._transcriber.read(lines)))
         levels = scheduler.run(self._raw, Plan(page, search(page, model.manifest.thresholds)))
         raw = Detections.joined([level.words for level in levels])
         yield _RAW_BOXES, geometry.bounds(raw.quads[np.argsort(-raw.scores)])

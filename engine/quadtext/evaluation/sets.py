@@ -12,20 +12,27 @@ from rich.console import Console
 from rich.progress import track
 
 from quadtext import geometry
+from quadtext.arrays import Pixels
 from quadtext.datasets.labels import Photo, WordImage, read_text
+from quadtext.detection.nms import Detections
 from quadtext.errors import DatasetError
 from quadtext.evaluation.counts import Counts
+from quadtext.evaluation.pages import Page, text_figures
 from quadtext.evaluation.protocols import Protocol
+from quadtext.evaluation.reliability import by_tenth, page_verdicts, photo_verdicts
 from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
-from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.shallow_fusion import Speller
+from quadtext.recognition.alphabet import alphabet_of
+from quadtext.recognition.decoder import Decoder
+from quadtext.recognition.scripts import scripts_of
+from quadtext.recognition.text_lines import TextLine
 from quadtext.recognition.transcriber import Transcriber
 from quadtext.runtime import scheduler
 from quadtext.schema import Word
-from quadtext.steps import Plan
+from quadtext.steps import Plan, Steps
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Scored = list[tuple[Photo, list[Word]]]
 _PROGRESS = Console(stderr=True)
 
@@ -34,7 +41,7 @@ def shown(items: Iterable[T], count: int) -> Iterable[T]:
     return track(items, "Reading", count, console=_PROGRESS, disable=not _PROGRESS.is_terminal)
 
 
-def on_all_cores(reader: Reader, work: Callable[[Photo], T], photos: Sequence[Photo]) -> list[T]:
+def on_all_cores(reader: Reader, work: Callable[[Item], T], photos: Sequence[Item]) -> list[T]:
     with ThreadPoolExecutor(reader.backend.info.workers) as pool:
         return list(shown(pool.map(work, photos), len(photos)))
 
@@ -94,7 +101,24 @@ def score_photos(
         }
         reports.plot(report / "precision-recall.png", curves, "recall", "precision")
     figures = counts_by_threshold(results, protocol, [0])[0].figures()
-    return {"images": len(photos), **{task: figures[task] for task in tasks}}
+    figures_of_tasks: dict[str, object] = {task: figures[task] for task in tasks}
+    if "end_to_end" in tasks:
+        figures_of_tasks["by_score"] = by_tenth(photo_verdicts(results))
+    return {"images": len(photos), **figures_of_tasks}
+
+
+def score_pages(
+    reader: Reader, pages: Sequence[Page], options: Mapping[str, Any]
+) -> dict[str, object]:
+    results = on_all_cores(reader, lambda page: reader.read(page[0], **options), pages)
+    pairs = [(truth, result) for (_, truth), result in zip(pages, results, strict=True)]
+    return {
+        "images": len(pages),
+        "text": text_figures([(truth, result.text) for truth, result in pairs]),
+        "words_read": sum(len(result.words) for result in results),
+        "images_with_unread": sum(bool(result.unread) for result in results),
+        "by_score": by_tenth(page_verdicts([(truth, result.words) for truth, result in pairs])),
+    }
 
 
 def score_words(
@@ -103,16 +127,22 @@ def score_words(
     """The share of ready-cut words read right: exactly, and by letters and digits without case."""
     if not words:
         raise DatasetError("the set has no words")
-    alphabet, exact, loose = Alphabet(reader.model.manifest.alphabet), 0, 0
-    transcriber = Transcriber(
-        Alphabet(reader.model.manifest.alphabet), reader.model.manifest.thresholds
-    )
-    speller = Speller(alphabet, reader.model.spelling if spelling else None)
+    manifest, exact, loose = reader.model.manifest, 0, 0
+    alphabet = alphabet_of(manifest.alphabet)
+    transcriber = Transcriber(alphabet, manifest.thresholds.temperature)
+    decoder = Decoder(alphabet, list(scripts_of(alphabet).views), reader.model.spelling, spelling)
+
+    def read(image: Pixels) -> Steps[str]:
+        quad = geometry.rectangle(0, 0, image.shape[1], image.shape[0])
+        margins = (manifest.thresholds.margin,) * 2
+        readings = yield from transcriber.read(
+            [TextLine(quad, Detections(quad[None], np.ones(1)), margins)]
+        )
+        return " ".join(word.text or "" for word, _ in (yield from decoder.words(readings)))
+
     for word in words:
         image = load_first_page(word.path)
-        quad = geometry.rectangle(0, 0, image.shape[1], image.shape[0])
-        [reading] = scheduler.run(reader.backend, Plan(image, transcriber.read([quad])))
-        text = " ".join(part.text for part in speller.words(reading))
+        text = scheduler.run(reader.backend, Plan(image, read(image)))
         exact += text == word.text
         loose += _letters_and_digits(text) == _letters_and_digits(word.text)
     shares = {"exact": exact / len(words), "letters_and_digits": loose / len(words)}

@@ -1,7 +1,6 @@
 """Choosing a model's calibration and default thresholds on validation photos."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from quadtext.arrays import Floats
 from quadtext.datasets.labels import Photo
 from quadtext.detection.pyramid import find
-from quadtext.evaluation import icdar2015
+from quadtext.evaluation import icdar2015, pages
 from quadtext.evaluation.protocols import Protocol
-from quadtext.evaluation.sets import counts_by_threshold, on_all_cores, read_all
+from quadtext.evaluation.reliability import fit_score_map, page_verdicts, photo_verdicts
+from quadtext.evaluation.sets import Scored, counts_by_threshold, on_all_cores, read_all
 from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
-from quadtext.recognition.fusion import calibrated, evidence
+from quadtext.recognition.fusion import calibrated, evidence, mapped
 from quadtext.runtime import scheduler
 from quadtext.steps import Plan
 from quadtext.thresholds import Thresholds
@@ -40,26 +40,44 @@ def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...
     # A pull towards no change keeps a small or one-sided set from giving extreme values.
     weights = plain = np.array([1.0, 0.0, 0.0])
     for _ in range(20):
-        chances = calibrated(inputs, weights.tolist())
-        slope = inputs.T @ (right - chances) + plain - weights
+        probabilities = calibrated(inputs, weights.tolist())
+        slope = inputs.T @ (right - probabilities) + plain - weights
         weights = weights + np.linalg.solve(
-            inputs.T * (chances * (1 - chances)) @ inputs + np.eye(3), slope
+            inputs.T * (probabilities * (1 - probabilities)) @ inputs + np.eye(3), slope
         )
     return tuple(weights.round(2).tolist())
 
 
-def choose_thresholds(reader: Reader, photos: Sequence[Photo]) -> Thresholds:
-    chosen = {
-        "detection": _best(reader, photos, "detection", recognize=False),
-        "fused": _best(reader, photos, "end_to_end"),
-    }
-    return reader.model.manifest.thresholds.model_copy(update=chosen)
+def fit_scores(
+    reader: Reader, sets: Sequence[Sequence[Photo]]
+) -> tuple[tuple[float, ...], Thresholds]:
+    """The score map, and the thresholds on its scale. The reader must have no map yet.
+
+    Sets with labels of lines count for the map, but have no outlines to choose a threshold by.
+    """
+    of_words = [photos for photos in sets if not pages.has_line_labels(photos)]
+    of_lines = [photo for photos in sets if pages.has_line_labels(photos) for photo in photos]
+
+    def read(photos: Sequence[Photo], **options: Any) -> Scored:
+        return read_all(reader, photos, lambda _: {"min_score": 0, **options})
+
+    results = [read(photos) for photos in of_words]
+    score_map = fit_score_map(
+        [
+            photo_verdicts([result for each in results for result in each]),
+            page_verdicts([(pages.text_of(photo), words) for photo, words in read(of_lines)]),
+        ]
+    )
+    thresholds = reader.model.manifest.thresholds
+    chosen = {name: getattr(thresholds, name) for name in ("lexicon", "proposal")}
+    chosen["fused"] = _best(results, "end_to_end")
+    chosen = {name: round(mapped(value, score_map), 3) for name, value in chosen.items()}
+    chosen["detection"] = _best([read(each, recognize=False) for each in of_words], "detection")
+    return score_map, thresholds.model_copy(update=chosen)
 
 
-def _best(reader: Reader, photos: Sequence[Photo], task: str, **options: Any) -> float:
+def _best(sets: Sequence[Scored], task: str) -> float:
     """The lowest threshold with about the best F, each set weighted by the count of its photos."""
-    results = read_all(reader, photos, lambda _: {"min_score": 0, **options})
-    sets = [list(group) for _, group in groupby(results, lambda result: result[0].path.parent)]
     curves = [
         [total.figures()[task]["f"] for total in counts_by_threshold(each, Protocol(), _CANDIDATES)]
         for each in sets

@@ -16,17 +16,21 @@ from quadtext.models.crnn import CRNN
 from quadtext.models.textboxes import TextBoxes
 from quadtext.recognition.alphabet import Alphabet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    """What a network is, and how much training it has had over all its runs."""
+    """What a network is, and how much training it has had over all its runs.
+
+    `reads_lines` marks a recogniser that was trained on whole lines; format 1 has none.
+    """
 
     architecture: str
     alphabet: str = ""
     samples: int = 0
     seconds: float = 0.0
+    reads_lines: bool = False
     format_version: int = FORMAT_VERSION
 
 
@@ -57,21 +61,23 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, object]]:
         raise ModelError(f"{path} is not a quadtext checkpoint: {error}") from error
 
 
-def save(path: Path, model: nn.Module, header: Header) -> None:
+def save(path: Path, state: Mapping[str, Tensor], header: Header) -> None:
     """Weights are stored as FP16. Batch-norm variances can outgrow it, and stay FP32."""
     tensors = {
         name: value.half() if value.dtype == torch.float32 and "running_" not in name else value
-        for name, value in model.state_dict().items()
+        for name, value in state.items()
     }
-    write_tensors(path, tensors, asdict(header))
+    write_tensors(path, tensors, asdict(header) | {"format_version": FORMAT_VERSION})
 
 
 def load(path: Path) -> tuple[nn.Module, Header]:
     """The network in FP32, on the CPU, in evaluation mode."""
     tensors, notes = read_tensors(path)
-    if notes.get("format_version") != FORMAT_VERSION:
+    if notes.get("format_version") not in range(1, FORMAT_VERSION + 1):
         version = notes.get("format_version")
-        raise ModelError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}")
+        raise ModelError(
+            f"{path} has format {version}, and this release reads 1 to {FORMAT_VERSION}"
+        )
     header = Header(**notes)  # type: ignore[arg-type]
     model = build(header)
     model.load_state_dict(tensors)

@@ -35,14 +35,9 @@ class CRNN(nn.Module):
         self.characters = nn.Linear(256, classes)
         self.upside_down = nn.Linear(256, 1)
 
-    @torch.no_grad()
-    def change_classes(self, sources: list[int | None]) -> None:
-        """Each new class takes over the old class given for it, or with None starts afresh."""
-        old, self.characters = self.characters, nn.Linear(256, len(sources))
-        for index, source in enumerate(sources):
-            if source is not None:
-                self.characters.weight[index] = old.weight[source]
-                self.characters.bias[index] = old.bias[source]
+    def freeze_costly_layers(self) -> None:
+        """Keep the first three layers, whose large maps are slow for a CPU to train."""
+        self.features[:3].requires_grad_(False)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """Read (B, 32, W, 3) uint8 RGB crops.

@@ -13,9 +13,10 @@ from quadtext.errors import ModelError
 from quadtext.proposals.ranking import RANKERS, Rankers, parse_rankers
 from quadtext.recognition import crops
 from quadtext.recognition.language_model import LANGUAGE_MODEL, LanguageModel, Trie
+from quadtext.schema import Score
 from quadtext.thresholds import Thresholds
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parents[1] / "weights"
 
@@ -25,6 +26,9 @@ class Manifest(BaseModel, frozen=True):
 
     format_version: int = FORMAT_VERSION
     alphabet: str = Field(min_length=1)
+    reads_lines: bool = Field(
+        False, description="Whether the recogniser reads a line, or one word."
+    )
     default_boxes: DefaultBoxes
     crop_height: int = Field(crops.HEIGHT, ge=crops.HEIGHT, le=crops.HEIGHT)
     calibration: tuple[float, ...] = Field(
@@ -32,6 +36,9 @@ class Manifest(BaseModel, frozen=True):
         min_length=2,
         max_length=3,
         description="A slope and a shift for the detector's logits, and a weight for the heat.",
+    )
+    score_map: tuple[Score, ...] = Field(
+        (), description="A word's score at evenly spaced values of Eq. 8. Linear if empty."
     )
     thresholds: Thresholds = Thresholds()
     presets: dict[str, Thresholds] = Field({}, description="Other ways to run the same weights.")
@@ -58,9 +65,9 @@ class ModelFolder:
         try:
             fields = json.loads((path / MANIFEST).read_bytes())
             version = fields.get("format_version") if isinstance(fields, dict) else None
-            if version != FORMAT_VERSION:
+            if version not in range(1, FORMAT_VERSION + 1):
                 raise ModelError(
-                    f"{path} has model format {version}, and this release reads {FORMAT_VERSION}"
+                    f"{path} has model format {version}; this release reads 1 to {FORMAT_VERSION}"
                 )
             return cls(path, Manifest.model_validate(fields).preset(name), name)
         except ValidationError as error:

@@ -19,9 +19,8 @@ class Cases:
     def __init__(self, alphabet: Alphabet) -> None:
         """`small` has each of the alphabet's characters in its small form, if that is there too."""
         self._alphabet = alphabet
-        self.small = "".join(
-            c.lower() if c.lower() in alphabet.classes else c for c in alphabet.characters
-        )
+        own = set(alphabet.characters)
+        self.small = "".join(c.lower() if c.lower() in own else c for c in alphabet.characters)
         self._capital = {
             s: c for s, c in zip(self.small, alphabet.characters, strict=True) if s != c
         }
@@ -63,6 +62,6 @@ class Cases:
         return "".join(self._capital[c] if i in chosen else c for i, c in enumerate(text))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def cases_of(characters: str) -> Cases:
     return Cases(Alphabet(characters))

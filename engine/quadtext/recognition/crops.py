@@ -7,10 +7,10 @@ from quadtext import geometry
 from quadtext.arrays import Floats, Indices, Pixels
 
 HEIGHT = 32
-WIDTHS = np.array([32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768, 1024])
+WIDTHS = np.array([32, 48, 64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 768, 1024])
 # The aspect ratios at which one width gives way to the next. Short crops are widened, so that
 # narrow letters get enough CTC frames.
-_WIDTH_EDGES = np.array([0.88, 1.36, 2.1, 3.25, 4.5, 5.8, 6.5, 8.5, 11, 14.7, 22.6, 35])
+_WIDTH_EDGES = np.array([0.88, 1.36, 2.1, 3.25, 4.5, 5.8, 6.5, 8.5, 11, 14.7, 20, 24.5, 31])
 
 
 def crop_widths(quads: Floats) -> Indices:

@@ -5,8 +5,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadtext.arrays import Floats
+from quadtext.arrays import Floats, Indices
 from quadtext.recognition.alphabet import BLANK
+
+# Classes with a lower probability in a frame are not kept.
+NEGLIGIBLE = 2e-5
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Posteriors:
+    """A crop's (T, classes) probabilities, of which few count, as a sparse matrix in frame order.
+
+    Entries that share a frame and a class add up.
+    """
+
+    frames: Indices
+    classes: Indices
+    values: Floats
+    shape: tuple[int, int]
+
+    @staticmethod
+    def of(probs: Floats) -> "Posteriors":
+        frames, classes = np.divmod(np.flatnonzero(probs > NEGLIGIBLE), probs.shape[1])
+        return Posteriors(frames, classes, probs[frames, classes], (len(probs), probs.shape[1]))
+
+    def dense(self) -> Floats:
+        probs = np.zeros(self.shape, np.float32)
+        np.add.at(probs.reshape(-1), self.frames * self.shape[1] + self.classes, self.values)
+        return probs
+
+    def cut(self, start: int, end: int) -> "Posteriors":
+        part = slice(*self.frames.searchsorted((start, end)))
+        shape = end - start, self.shape[1]
+        return Posteriors(self.frames[part] - start, self.classes[part], self.values[part], shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +47,11 @@ class Path:
     labels: list[int]
     frames: list[int]
     peaks: list[float]
+
+    def cut(self, first: int, end: int, shift: int) -> "Path":
+        """Some of its characters, with their frames counted from `shift`."""
+        frames = [frame - shift for frame in self.frames[first:end]]
+        return Path(self.labels[first:end], frames, self.peaks[first:end])
 
 
 def best_path(probs: Floats) -> Path:

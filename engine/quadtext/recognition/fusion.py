@@ -19,11 +19,22 @@ def evidence(scores: Floats, heats: Floats) -> Floats:
 
 
 def calibrated(terms: Floats, weights: Sequence[float]) -> Floats:
-    """The detector learns to give a quad's IoU. This turns it into the chance that it is right."""
+    """The detector learns to give a quad's IoU. This gives the probability that it is right."""
     return sigmoid(terms[:, : len(weights)] @ weights)
 
 
-def fuse(detection: float, recognition: float) -> float:
-    """Eq. 8's S, the harmonic mean of the two scores' exponentials, mapped from 1..e to 0..1."""
+def fuse(detection: float, recognition: float, score_map: Sequence[float] = ()) -> float:
+    """Eq. 8's S, the harmonic mean of the two scores' exponentials, mapped from 1..e to 0..1.
+
+    `score_map` holds the results at evenly spaced values of S. Without it the map is linear.
+    """
     mean = 2 / (math.exp(-detection) + math.exp(-recognition))
-    return min(max((mean - 1) / (math.e - 1), 0), 1)
+    return mapped(min(max((mean - 1) / (math.e - 1), 0), 1), score_map)
+
+
+def mapped(linear: float, score_map: Sequence[float]) -> float:
+    if not score_map:
+        return linear
+    place = linear * (len(score_map) - 1)
+    knot = min(int(place), len(score_map) - 2)
+    return score_map[knot] + (place - knot) * (score_map[knot + 1] - score_map[knot])

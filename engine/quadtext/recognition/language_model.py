@@ -22,12 +22,17 @@ _JOINERS, _JOINED = "-/", 0.3
 # Word lists have no punctuation. These are at least as likely as the end of the word before them.
 _STOPS = ".,:;!?"
 # The small form of a dotted capital I is two characters, and that of a sigma depends on its place.
-_ALIKE = str.maketrans("123456789İΣς", "000000000iσσ")  # noqa: RUF001
+_ALIKE = str.maketrans("123456789İΣς’", "000000000iσσ'")  # noqa: RUF001
 
 
 def symbols(text: str) -> str:
     """The text as the model sees it. It has no opinion on case, or on which digit comes next."""
     return text.translate(_ALIKE).lower()
+
+
+def code_weight(length: int) -> float:
+    """What any text of this length weighs as a code, beside a word's weight in the model."""
+    return float(0.08 * 0.6**length)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,26 +67,36 @@ class LanguageModel:
         self._first = np.cumsum(np.insert(trie.children, 0, 1), dtype=np.int32).data
         self._shorter = trie.shorter.astype(np.int32).data
         bonus = np.where(trie.last == ord(BOUNDARY), 1, _BONUS)
-        self._chance = (
+        self._weight = (
             (bonus * np.exp(_WEIGHT * trie.log_chance.astype(float))).astype(np.float32).data
         )
         self._back_off = np.exp(_WEIGHT * trie.log_back_off.astype(np.float32)).data
         self.start = self._last.index(BOUNDARY)
 
+    def weight(self, word: str) -> float:
+        """The product of the steps through a whole word."""
+        state, product = self.start, 1.0
+        for symbol in symbols(word) + BOUNDARY:
+            factor, state = self.step(state, symbol)
+            product *= factor
+        return product
+
     def step(self, state: int, symbol: str) -> tuple[float, int]:
         """The symbol's weight in this state, and the state after it."""
         if symbol in _JOINERS and self._last[state].isalpha():
             return _JOINED * self.step(state, BOUNDARY)[0], self.start
-        chance, after = self._counted(state, symbol)
+        probability, after = self._counted(state, symbol)
         if symbol in _STOPS and self._last[state].isalpha():
-            chance = max(chance, self._counted(state, BOUNDARY)[0])
-        return chance, after
+            probability = max(probability, self._counted(state, BOUNDARY)[0])
+        return probability, after
 
     def _counted(self, state: int, symbol: str) -> tuple[float, int]:
-        first, chance = self._first, 1.0
+        first, probability = self._first, 1.0
         while (child := self._last.find(symbol, first[state], first[state + 1])) < 0:
             if state == _ROOT:
                 return _LEAST, _ROOT
-            chance *= self._back_off[state]
+            probability *= self._back_off[state]
             state = self._shorter[state]
-        return chance * self._chance[child] + _LEAST, self.start if symbol == BOUNDARY else child
+        return probability * self._weight[
+            child
+        ] + _LEAST, self.start if symbol == BOUNDARY else child

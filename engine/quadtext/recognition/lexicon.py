@@ -1,7 +1,8 @@
-"""Lexicons: the likeliest listed word for a crop, by CTC probability with case ignored."""
+# ruff: noqa: RUF001
+"""A lexicon's entries, and the quick search for those that are like a text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
 from unicodedata import normalize
 
 import numpy as np
@@ -9,85 +10,72 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from quadtext.arrays import Floats
-from quadtext.errors import LexiconTooLargeError
-from quadtext.recognition import ctc
-from quadtext.recognition.alphabet import Alphabet
-from quadtext.recognition.cases import cases_of
+from quadtext.errors import BadOptionError, LexiconTooLargeError
+from quadtext.recognition.alphabet import PLAIN_FORMS, Alphabet
 
-# Of the entries most like the free reading in length and letters, the nearest by edit distance are
-# scored exactly.
+LONGEST_ENTRY = 256
+# Of the entries most like a text in length and letters, the nearest by edit distance are listed.
 _LONGLIST, _SHORTLIST = 1500, 48
-# No crop has frames enough for a longer entry.
-_LONGEST = 256
-_WORDS_AT_ONCE = 16
+# The text is parsed about so many characters at a time, which bounds the copies of it.
+_BLOCK = 2**18
+# Capitals do not show a Turkish i's dot, a final sigma or a Greek accent.
+_FOLDS = PLAIN_FORMS | dict(zip("ıςάέήίόύώ", "iσαεηιουω", strict=True))
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
-    """`probability` is that of the entry; `rival` that of the free reading, case ignored too.
+def folded(text: str) -> str:
+    """The text as it is matched: without case, and with plain quotes and dashes."""
+    text = text.replace("İ", "i").lower()
+    for character in () if text.isascii() else _FOLDS:
+        text = text.replace(character, _FOLDS[character])
+    return text
 
-    `agrees` says that the two are the same text.
-    """
 
-    text: str
-    probability: float
-    rival: float
-    peaks: list[float]
-    agrees: bool
+class _Index:
+    """Keys that have the same number of words."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self._keys = np.array(keys, object)
+        parts = [_outlines(keys[start : start + 2000]) for start in range(0, len(keys), 2000)]
+        self._letters, self._lengths = map(np.concatenate, zip(*parts, strict=True))
+
+    def nearest(self, key: str, most_edits: int) -> list[str]:
+        letters, length = _outlines([key])
+        unlike = np.bitwise_count(self._letters ^ letters) + np.abs(self._lengths - length)
+        keys = self._keys[np.argsort(unlike, kind="stable")[:_LONGLIST]].tolist()
+        [distances] = cdist([key], keys, scorer=Levenshtein.distance, dtype=np.int16)
+        order = np.argsort(distances, kind="stable")[:_SHORTLIST]
+        return [keys[index] for index in order[distances[order] <= most_edits].tolist()]
 
 
 class Lexicon:
+    """`spellings` gives the entry for each folded key. `lengths` are the entries' word counts."""
+
     def __init__(self, text: str, alphabet: Alphabet, limit: int) -> None:
         """`text` has one entry a line. Of entries that differ in case alone, the first counts."""
-        entries = _entries(text, limit)
-        self._alphabet, self._cases = alphabet, cases_of(alphabet.characters)
-        lower = self._cases.small
-        # An alphabet of capitals alone still spells an entry in small letters.
-        spelling = {ord(c.lower()): c for c in lower if len(c.lower()) == 1}
-        known = set(lower)
-        keys = "\n".join(entries).lower().translate(spelling).split("\n") if entries else []
-        self._spellings = {
-            key: entry
-            for key, entry in zip(reversed(keys), reversed(entries), strict=True)
-            if len(key) <= _LONGEST and known.issuperset(key)
-        }
-        self._keys = np.array(sorted(self._spellings), object)
-        self._letters, self._lengths = _outlines(self._keys.tolist())
+        known = {" ", *folded("".join(alphabet.classes))}
+        self.spellings: dict[str, str] = {}
+        for entries in _entries(text, limit):
+            for key, entry in zip(folded("\n".join(entries)).splitlines(), entries, strict=True):
+                if known.issuperset(key):
+                    self.spellings.setdefault(key, key if key == entry else entry)
+        if not self.spellings:
+            raise BadOptionError("option 'lexicon': it has no entry that the model can spell")
+        by_length = defaultdict(list)
+        for key in self.spellings:
+            by_length[key.count(" ") + 1].append(key)
+        self._indexes = {length: _Index(keys) for length, keys in by_length.items()}
+        self.lengths = sorted(by_length, reverse=True)
         # How much it says that a text is listed: all for a short list, and little for a dictionary.
-        self.trust = float(np.interp(np.log10(len(self._keys) + 1), [3, 5], [1, 0]))
+        self.trust = float(np.interp(np.log10(len(self.spellings) + 1), [3, 5], [1, 0]))
 
-    def match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
-        """For each crop's (T, classes) probabilities and free reading. None where no entry fits."""
-        starts = range(0, len(crops), _WORDS_AT_ONCE)
-        return [m for start in starts for m in self._match(crops[start : start + _WORDS_AT_ONCE])]
+    def __contains__(self, text: str) -> bool:
+        return folded(text) in self.spellings
 
-    def _match(self, crops: Sequence[tuple[Floats, str]]) -> list[Match | None]:
-        folded = [self._cases.folded(self._cases.parted(probs)) for probs, _ in crops]
-        readings = [self._cases.lowered(text) for _, text in crops]
-        rivals = ctc.probabilities(folded, list(map(self._alphabet.encode, readings))).tolist()
-        return list(map(self._best, folded, readings, rivals))
-
-    def _shortlist(self, reading: str) -> list[str]:
-        if reading in self._spellings:
-            return [reading]
-        letters, length = _outlines([reading])
-        unlike = np.bitwise_count(self._letters ^ letters) + np.abs(self._lengths - length)
-        keys = self._keys[np.argsort(unlike, kind="stable")[:_LONGLIST]].tolist()
-        [distances] = cdist([reading], keys, scorer=Levenshtein.distance, dtype=np.int16)
-        return [keys[index] for index in np.argsort(distances, kind="stable")[:_SHORTLIST].tolist()]
-
-    def _best(self, probs: Floats, reading: str, rival: float) -> Match | None:
-        keys = self._shortlist(reading)
-        texts = [self._alphabet.encode(key) for key in keys]
-        chances = ctc.probabilities([probs] * len(texts), texts)
-        if not chances.any():
-            return None
-        best = int(chances.argmax())
-        peaks = np.minimum(probs[:, texts[best]].max(0), 1).tolist()
-        return Match(
-            self._spellings[keys[best]], float(chances[best]), rival, peaks, keys[best] == reading
-        )
+    def nearest(self, key: str) -> list[str]:
+        """Keys with as many words that are like this one. A phrase must be nearly the same."""
+        words = key.count(" ") + 1
+        most_edits = LONGEST_ENTRY if words == 1 else len(key) // 3
+        return self._indexes[words].nearest(key[:LONGEST_ENTRY], most_edits)
 
 
 def _outlines(words: list[str]) -> tuple[NDArray[np.uint64], NDArray[np.int16]]:
@@ -99,16 +87,20 @@ def _outlines(words: list[str]) -> tuple[NDArray[np.uint64], NDArray[np.int16]]:
     return np.bitwise_or.reduceat(bits, lengths.cumsum() - lengths), lengths
 
 
-def _entries(text: str, limit: int) -> list[str]:
-    entries: list[str] = []
-    # A block at a time, so that an oversized lexicon is refused before it is all split.
-    start = 0
+def _entries(text: str, limit: int) -> Iterator[list[str]]:
+    """A block at a time, so that an oversized lexicon is refused before it is all split."""
+    start = count = 0
     while start < len(text):
-        ends = (text.find(mark, start + 2**18, start + 2**20) for mark in "\n\r")
-        end = next((end for end in ends if end >= 0), start + 2**20)
-        block = normalize("NFC", text[start:end]).replace("\ufeff", "").replace("\u2019", "'")
-        entries += filter(None, map(str.strip, block.splitlines()))
-        if len(entries) > limit:
+        ends = (text.find(mark, start + _BLOCK, start + 2 * _BLOCK) for mark in "\n\r")
+        end = next((end for end in ends if end >= 0), start + 2 * _BLOCK)
+        block = normalize("NFC", text[start:end]).replace("\ufeff", "").replace("’", "'")
+        entries = [" ".join(words) for words in map(str.split, block.splitlines()) if words]
+        count += len(entries)
+        if count > limit:
             raise LexiconTooLargeError(f"the lexicon is over the limit of {limit:,} words")
+        if max(map(len, entries), default=0) > LONGEST_ENTRY:
+            raise LexiconTooLargeError(
+                f"the lexicon has a line of over {LONGEST_ENTRY} characters: give one entry a line"
+            )
+        yield entries
         start = end
-    return entries

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from quadtext.arrays import Floats
+from quadtext.recognition.crops import crop_widths
 
-# The detector's pixels that take as long as reading one word.
-_WORD_COST = 20_000
+# The detector's pixels that take as long as one pixel column of a crop.
+COLUMN_COST = 200
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,7 +17,7 @@ class Recognize:
 
     @property
     def cost(self) -> int:
-        return len(self.quads) * _WORD_COST
+        return int(crop_widths(self.quads).sum()) * COLUMN_COST
 
 
 @dataclass(frozen=True, slots=True, eq=False)

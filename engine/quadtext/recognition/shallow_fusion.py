@@ -1,52 +1,65 @@
-"""From a reading to its words: the spelling model settles doubtful letters, and spaces part it."""
+"""The character language model settles a word's doubtful letters. It never changes a number."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 from quadtext.recognition import beam, ctc
-from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.cases import cases_of
-from quadtext.recognition.language_model import LanguageModel
-from quadtext.recognition.transcriber import Reading, split
+from quadtext.recognition.language_model import LanguageModel, code_weight
+from quadtext.recognition.spans import Span
 
 # A reading this likely stands however it is spelt, so that clear names and codes are never changed.
 _SURE = 0.95
 # Under this, the search is slow and next to never right.
 _HOPELESS = 0.002
-# A text may be a code and no word. These are its weight, and that of each of its characters.
-_CODE, _CODE_CHARACTER = 0.08, 0.6
+# Digits, with all the signs, separators and currency marks that touch them.
+_NUMBER = re.compile(r"(?:[^\w\s] ?)*\d(?:[^\w\s]|\d| (?=\W))*")
+# A digit under this probability may be a letter, if it is the only one among so many letters.
+_CLEAR_DIGIT, _LETTERS_AROUND = 0.7, 4
 
 
-class Speller:
-    def __init__(self, alphabet: Alphabet, spelling: LanguageModel | None) -> None:
-        self._alphabet, self._spelling = alphabet, spelling
-        self._cases = cases_of(alphabet.characters)
+def respelt(span: Span, model: LanguageModel) -> Span:
+    """The text that best suits both the frames and the model, with its share of all the weight."""
+    text = span.text
+    if not _HOPELESS < span.probability < _SURE or sum(map(str.isalpha, text)) <= sum(
+        map(str.isdigit, text)
+    ):
+        return span
+    alphabet, cases = span.alphabet, cases_of(span.alphabet.characters)
+    probs = cases.parted(span.posteriors.dense())
+    folded, plain = cases.folded(probs), cases.lowered(text)
+    guesses = {guess.text: guess for guess in beam.search(folded, alphabet, model)}
+    weights = {spelling: guess.weight for spelling, guess in guesses.items()}
+    # As a code, any text is as likely as another, and the recogniser's own reading is the best.
+    as_code = code_weight(len(text))
+    total = sum(weights.values()) + as_code
+    weights[plain] = weights.get(plain, 0) + as_code * span.probability
+    best = max(filter(lambda each: _keeps_numbers(span, each), weights), key=weights.__getitem__)
+    probability = weights[best] / total
+    if best == plain and (best not in guesses or _NUMBER.search(text)):
+        return replace(span, probability=max(probability, span.probability))
+    frames = guesses[best].frames
+    labels = alphabet.encode(cases.restored(best, frames, probs))
+    spans = zip(alphabet.encode(best), pairwise([*frames, len(probs)]), strict=True)
+    peaks = [max(folded[start:end, label].tolist()) for label, (start, end) in spans]
+    if len(probs) > span.posteriors.shape[0]:  # A blank was put in, which the line does not have.
+        last = span.posteriors.shape[0] - 1
+        frames = tuple(min(frame, last - len(frames) + 1 + i) for i, frame in enumerate(frames))
+    if labels == span.path.labels:
+        probability = max(probability, span.probability)
+    return replace(span, path=ctc.Path(labels, list(frames), peaks), probability=probability)
 
-    def words(self, reading: Reading) -> list[Reading]:
-        """None if the reading is empty, and several if the detector's quad held several."""
-        words = [self._respelt(reading)]
-        if " " in words[0].text:
-            words = [self._respelt(part) for part in split(words[0])]
-        return [word for word in words if word.text]
 
-    def _respelt(self, reading: Reading) -> Reading:
-        if self._spelling is None or not _HOPELESS < reading.chance < _SURE:
-            return reading
-        probs = self._cases.parted(reading.probs)
-        folded = self._cases.folded(probs)
-        guesses = {g.text: g for g in beam.search(folded, self._alphabet, self._spelling)}
-        weights = {text: guess.weight for text, guess in guesses.items()}
-        # As a code, any text is as likely as another, and the recogniser's own reading is the best.
-        as_code = _CODE * _CODE_CHARACTER ** len(reading.text)
-        plain = self._cases.lowered(reading.text)
-        total = sum(weights.values()) + as_code
-        weights[plain] = weights.get(plain, 0) + as_code * reading.chance
-        best, weight = max(weights.items(), key=lambda pair: pair[1])
-        if best not in guesses:
-            return replace(reading, chance=weight / total)
-        frames = guesses[best].frames
-        text = self._cases.restored(best, frames, probs)
-        spans = zip(self._alphabet.encode(best), pairwise([*frames, len(probs)]), strict=True)
-        peaks = [max(folded[start:end, label].tolist()) for label, (start, end) in spans]
-        path = ctc.Path(self._alphabet.encode(text), list(frames), peaks)
-        return replace(reading, probs=probs, path=path, text=text, chance=weight / total)
+def _keeps_numbers(span: Span, spelling: str) -> bool:
+    text = span.text
+    if _NUMBER.findall(spelling) == _NUMBER.findall(text):
+        return True
+    digits = [peak for c, peak in zip(text, span.path.peaks, strict=True) if c.isdigit()]
+    return (
+        len(digits) == 1
+        and digits[0] < _CLEAR_DIGIT
+        and len(spelling) == len(text) > _LETTERS_AROUND
+        and spelling.isalpha()
+        and text.isalnum()
+    )

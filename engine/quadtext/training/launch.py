@@ -9,7 +9,7 @@ from unicodedata import normalize
 import torch
 from torch import nn
 
-from quadtext.errors import BackendError, BadOptionError, ModelError
+from quadtext.errors import BackendError, BadOptionError, DatasetError, ModelError
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
 from quadtext.models.crnn import CRNN
@@ -19,14 +19,16 @@ from quadtext.recognition.alphabet import DEFAULT_CHARACTERS, Alphabet
 from quadtext.runtime.cpu.cores import usable_cores
 from quadtext.training.data.corpus import load_corpus
 from quadtext.training.data.hard_examples import mistakes
+from quadtext.training.data.line_samples import LineSampler, SyntheticLines
 from quadtext.training.data.scene_samples import SceneSampler
-from quadtext.training.data.word_samples import WordSampler
 from quadtext.training.detector_task import DetectorTask
 from quadtext.training.detector_validation import DetectorValidation
 from quadtext.training.loop import Run, Schedule, Task
+from quadtext.training.output_layer import ComposedLinear, for_alphabet
 from quadtext.training.paper_task import STAGES, PaperTask
 from quadtext.training.recognizer_task import RecognizerTask
-from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.fonts import FontLibrary, font_families
+from quadtext.training.synthetic.prose import TEXT_FOLDERS, Prose, read_texts
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
 
@@ -47,7 +49,8 @@ class Recipe:
     """`start` is a model or run folder to go on from. None leaves a setting to the device.
 
     `preset` names a new detector. The paper's take `side`, that of their first inputs, and
-    `share`, by which the steps of their stages are multiplied.
+    `share`, by which the steps of their stages are multiplied. `lines` says that the run is long
+    enough to teach lines to a recogniser that knows only words.
     """
 
     network: Literal["detector", "recognizer"]
@@ -65,6 +68,8 @@ class Recipe:
     preset: str = "default"
     side: int = 384
     share: float = 1.0
+    texts: Sequence[Path] = TEXT_FOLDERS
+    lines: bool = False
 
 
 def train(recipe: Recipe) -> Path:
@@ -84,6 +89,8 @@ def train(recipe: Recipe) -> Path:
     stages = list(_stages(recipe, model.to(device), header, on_gpu=on_gpu))
     recipe.out.mkdir(parents=True, exist_ok=True)
     run = Run(path, model, header, device, muon=not isinstance(model, PaperTextBoxes))
+    if isinstance(model, CRNN) and recipe.start and not on_gpu:
+        model.freeze_costly_layers()
     for task, schedule in stages:
         workers = recipe.workers or max(usable_cores() - 1, 1)
         run.train(task, schedule, workers=workers, processes=recipe.processes)
@@ -94,14 +101,18 @@ def _stages(
     recipe: Recipe, model: nn.Module, header: Header, *, on_gpu: bool
 ) -> Iterator[tuple[Task, Schedule]]:
     corpus, held_out = (load_corpus(recipe.data, held_out=part) for part in (False, True))
-    fonts = FontLibrary(recipe.fonts)
+    fonts = FontLibrary(font_families(recipe.fonts))
     if not isinstance(model, TextBoxes | PaperTextBoxes):
-        alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (1024 if on_gpu else 64)
+        alphabet, size = Alphabet(header.alphabet), recipe.batch_size or (1024 if on_gpu else 96)
+        prose = Prose(alphabet, read_texts(recipe.texts))
+        drawn, unseen = (SyntheticLines(alphabet, part, prose, corpus) for part in fonts.split())
         # A GPU's run is long enough to learn the real words by heart.
-        words = WordSampler(corpus, fonts, alphabet, real_share=0.22 if on_gpu else 0.45)
-        yield RecognizerTask(words, held_out, alphabet, size), recipe.schedule
+        lines = LineSampler(corpus, drawn, alphabet, real_share=0.22 if on_gpu else 0.35)
+        yield RecognizerTask(lines, held_out, unseen, alphabet, size), recipe.schedule
         return
-    texts = Texts(Alphabet(), (word.text for source in corpus for word in source.words))
+    if of_lines := [source.name for source in corpus if source.of_lines]:
+        raise DatasetError(f"{of_lines[0]} has labels of lines, and the detector needs words")
+    texts = Texts(Alphabet(), (word.text for source in corpus for word in source.texts))
     scenes = SceneSampler(corpus, SignWriter(fonts, texts))
     if isinstance(model, TextBoxes):
         size = recipe.batch_size or (192 if on_gpu else 16)
@@ -121,20 +132,33 @@ def _stages(
 
 
 def _network(recipe: Recipe, path: Path) -> tuple[nn.Module, Header]:
-    if path.with_suffix(".resume").exists():
-        return checkpoints.load(path)
-    if path.exists():
+    resume = path.with_suffix(".resume")
+    if path.exists() and not resume.exists():
         raise ModelError(f"{path} would be overwritten: go on from it with --start and a new --out")
+    model, header = checkpoints.load(path) if resume.exists() else _first_network(recipe, path.name)
+    # A run of format 1 goes on with the plain output layer that its optimiser knows.
+    if isinstance(model, CRNN) and (
+        not resume.exists() or "0/characters.parts" in checkpoints.read_tensors(resume)[0]
+    ):
+        model.add_module("characters", ComposedLinear(model.characters, Alphabet(header.alphabet)))
+    return model, header
+
+
+def _first_network(recipe: Recipe, name: str) -> tuple[nn.Module, Header]:
     if recipe.start:
-        model, header = checkpoints.load(recipe.start / path.name)
-        if isinstance(model, CRNN) and recipe.alphabet:
-            old, new = Alphabet(header.alphabet), Alphabet(_characters(recipe.alphabet))
-            model.change_classes([0, *(old.classes.get(character) for character in new.characters)])
-            header = replace(header, alphabet=new.characters)
+        model, header = checkpoints.load(recipe.start / name)
+        if isinstance(model, CRNN):
+            old = Alphabet(header.alphabet)
+            new = Alphabet(_characters(recipe.alphabet)) if recipe.alphabet else old
+            model.characters = for_alphabet(model.characters, old, new)
+            reads_lines = header.reads_lines or recipe.lines
+            header = replace(header, alphabet=new.characters, reads_lines=reads_lines)
         return model, header
     header = Header(PRESETS[recipe.preset])
     if recipe.network == "recognizer":
-        header = Header("crnn", _characters(recipe.alphabet or DEFAULT_CHARACTERS))
+        header = Header(
+            "crnn", _characters(recipe.alphabet or DEFAULT_CHARACTERS), reads_lines=True
+        )
     model = checkpoints.build(header)
     if isinstance(model, TextBoxes | PaperTextBoxes):
         model.trunk.load_pretrained()

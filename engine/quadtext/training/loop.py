@@ -20,6 +20,7 @@ from quadtext.training.data.echoing import Batch
 from quadtext.training.data.loader import Samples, Stream, feed
 from quadtext.training.hogwild import Hogwild
 from quadtext.training.optimisers import Optimiser, has_bfloat16
+from quadtext.training.output_layer import plain_state
 
 _WARM_UP_STEPS = 150
 _AVERAGE_EVERY = 4
@@ -176,7 +177,7 @@ class Run:
         )
         if figures["score"] >= position.best:
             position.best = figures["score"]
-            checkpoints.save(self._path, average, header)
+            checkpoints.save(self._path, plain_state(average), header)
         parts = self._model.state_dict(), self._average.state_dict(), self._optimiser.state()
         tensors = {f"{i}/{name}": part[name] for i, part in enumerate(parts) for name in part}
         checkpoints.write_tensors(self._path.with_suffix(".resume"), tensors, asdict(position))

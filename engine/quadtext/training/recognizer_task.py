@@ -1,7 +1,9 @@
 """Training the CRNN: its batches, its loss and its validation."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from statistics import fmean
 
 import numpy as np
@@ -9,40 +11,44 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from quadtext.recognition.alphabet import BLANK, Alphabet
+from quadtext.recognition.alphabet import BLANK, PLAIN_FORMS, Alphabet
 from quadtext.recognition.crops import crop_widths, rectify
 from quadtext.training.data.corpus import Source
 from quadtext.training.data.echoing import Batch, relit, wobbled
-from quadtext.training.data.word_samples import WordSample, WordSampler
+from quadtext.training.data.line_samples import LineSample, LineSampler, Precision, SyntheticLines
 
 _COLUMNS_PER_SAMPLE = 112
-_SYNTHETIC_CHECKS = 600
+# Validation takes at most so many pixel columns of a labelled set, and 250 of each synthetic kind.
+_VALIDATION_COLUMNS, _SYNTHETIC_CHECKS = 100_000, 250
 
 
 class RecognizerTask:
     def __init__(
-        self, sampler: WordSampler, held_out: list[Source], alphabet: Alphabet, batch_size: int
+        self,
+        sampler: LineSampler,
+        held_out: list[Source],
+        unseen_fonts: SyntheticLines,
+        alphabet: Alphabet,
+        batch_size: int,
     ) -> None:
         self._sampler, self._alphabet = sampler, alphabet
         self._columns = batch_size * _COLUMNS_PER_SAMPLE
-        self._checks = {
-            source.name: [
-                WordSample(rectify(word.image, word.quad, int(crop_widths(word.quad))), word.text)
-                for word in source.words
-            ]
-            for source in held_out
-            if source.words
-        }
-        rng = random.Random("validation")
-        self._checks["synthetic"] = [sampler.synthetic(rng) for _ in range(_SYNTHETIC_CHECKS)]
+        self._merged = torch.tensor([_merged_classes(alphabet, each) for each in Precision])
+        self._checks = {source.name: _real_checks(source) for source in held_out if source.texts}
+        for kind, make in unseen_fonts.makers.items():
+            rng, count = random.Random(kind), min(_SYNTHETIC_CHECKS, 4 * batch_size)
+            drawn = filter(None, (make(rng) for _ in range(2 * count)))
+            if samples := [sample for sample in islice(drawn, count) if sample.text]:
+                self._checks[kind] = samples
 
     def batches(self, rng: random.Random) -> Iterator[Batch]:
         for samples in self._sampler.batches(rng, self._columns):
-            texts = ["" if sample.upside_down else sample.text for sample in samples]
+            labels = [self._labels(sample) for sample in samples]
             yield {
                 "images": torch.from_numpy(np.stack([sample.crop for sample in samples])),
-                "labels": torch.tensor(self._alphabet.encode("".join(texts)), dtype=torch.long),
-                "lengths": torch.tensor([len(text) for text in texts]),
+                "labels": torch.cat(labels),
+                "lengths": torch.tensor([len(each) for each in labels]),
+                "merged": self._merged[[int(sample.precision) for sample in samples]],
                 "upside_down": torch.tensor([float(sample.upside_down) for sample in samples]),
             }
 
@@ -51,9 +57,14 @@ class RecognizerTask:
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         log_probs, logits = outputs
+        # Classes that a label does not tell apart count as one.
+        targets = batch["merged"][:, None].expand_as(log_probs)
+        probs = torch.full_like(log_probs, 1e-20).scatter_add(
+            2, targets, log_probs.clamp(min=-45).exp()
+        )
         frames = torch.full_like(batch["lengths"], log_probs.shape[1])
         ctc = functional.ctc_loss(
-            log_probs.transpose(0, 1),
+            probs.log().transpose(0, 1),
             batch["labels"],
             frames,
             batch["lengths"],
@@ -66,16 +77,47 @@ class RecognizerTask:
         return {"ctc": reading, "direction": 0.5 * direction}
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        """Word accuracy, with case ignored, on each held-out set and on synthetic words."""
+        """Word accuracy on each held-out set, with case ignored, and in held-out fonts."""
         figures = {name: self._accuracy(model, samples) for name, samples in self._checks.items()}
         return {"score": fmean(figures.values()), **figures}
 
-    def _accuracy(self, model: nn.Module, samples: list[WordSample]) -> float:
-        device, right = next(model.parameters()).device, 0
+    def _labels(self, sample: LineSample) -> Tensor:
+        return self._merged[
+            sample.precision, self._alphabet.encode("" if sample.upside_down else sample.text)
+        ]
+
+    def _accuracy(self, model: nn.Module, samples: list[LineSample]) -> float:
+        device, right, total = next(model.parameters()).device, 0, 0
         for width in {sample.crop.shape[1] for sample in samples}:
             group = [sample for sample in samples if sample.crop.shape[1] == width]
             crops = torch.from_numpy(np.stack([sample.crop for sample in group])).to(device)
-            for sample, path in zip(group, model(crops)[0].argmax(-1).cpu(), strict=True):
-                labels = [label for label in path.unique_consecutive().tolist() if label != BLANK]
-                right += self._alphabet.decode(labels).lower() == sample.text.lower()
-        return right / len(samples)
+            paths = torch.cat([model(part)[0].argmax(-1).cpu() for part in torch.split(crops, 32)])
+            for sample, path in zip(group, paths, strict=True):
+                labels = self._merged[sample.precision, path.unique_consecutive()]
+                read = self._alphabet.decode(labels[labels != BLANK].tolist()).split()
+                total += len(sample.text.split())
+                if self._alphabet.spells(sample.text):
+                    truth = self._alphabet.decode(self._labels(sample).tolist()).split()
+                    right += (Counter(truth) & Counter(read)).total()
+        return right / total
+
+
+def _merged_classes(alphabet: Alphabet, precision: Precision) -> list[int]:
+    """For each class, the one that stands for it in labels of this precision."""
+    forms = list(alphabet.characters)
+    if precision == Precision.ALL_UNKNOWN:  # The blank counts as a wrong character.
+        return [1, *range(1, len(alphabet))]
+    if precision >= Precision.PLAIN_MARKS:
+        forms = [PLAIN_FORMS.get(character, character) for character in forms]
+    if precision >= Precision.CASELESS:
+        forms = [c.upper() if c < "\u0250" else c for c in forms]  # Others' capitals may be shared.
+    return [BLANK, *(alphabet.classes.get(form, own) for own, form in enumerate(forms, 1))]
+
+
+def _real_checks(source: Source) -> list[LineSample]:
+    widths = crop_widths(np.stack([each.quad for each in source.texts])).tolist()
+    step = sum(widths) // _VALIDATION_COLUMNS + 1
+    return [
+        LineSample(rectify(each.image, each.quad, width), each.text, Precision.CASELESS)
+        for each, width in zip(source.texts[::step], widths[::step], strict=True)
+    ]

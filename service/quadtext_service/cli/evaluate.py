@@ -30,6 +30,7 @@ def evaluate(
     iou: Annotated[float, Option(help="The overlap that a match needs.", min=0, max=1)] = 0.5,
     recognize: flags.Recognize = True,
     spelling: flags.LanguageModel = True,
+    languages: flags.Languages = None,
     min_score: flags.MinScore = None,
     scales: flags.Scales = None,
     detector: flags.Detector = None,
@@ -40,7 +41,8 @@ def evaluate(
 ) -> None:
     """Score a model on a labelled set, and print the figures as JSON."""
     from quadtext.datasets import labelled
-    from quadtext.evaluation import proposals, sets
+    from quadtext.datasets.labels import read_text
+    from quadtext.evaluation import pages, proposals, sets
     from quadtext.evaluation.protocols import Protocol
 
     def wanted(path: Path) -> bool:
@@ -53,6 +55,7 @@ def evaluate(
         lexicon_mode=lexicon_mode,
         recognize=recognize,
         spelling=spelling,
+        languages=languages,
         min_score=min_score,
         scales=scales,
         detector=detector,
@@ -63,6 +66,10 @@ def evaluate(
         if labelled.holds_words(data):
             words = [word for word in labelled.read_words(data) if wanted(word.path)][::every]
             figures = sets.score_words(reader, words, spelling=spelling)
+        elif texts := pages.read_pages(data):
+            listed = {"lexicon": read_text(lexicon)} if lexicon else {}
+            chosen = [page for page in texts if wanted(page[0])][::every]
+            figures = sets.score_pages(reader, chosen, options | listed)
         else:
             photos = [photo for photo in labelled.read_photos(data) if wanted(photo.path)][::every]
             if protocol == "proposals":

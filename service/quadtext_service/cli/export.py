@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from quadtext_service.cli import training_data
+
 
 def export(
     run: Annotated[Path, Argument(help="A training run's folder.", exists=True, file_okay=False)],
@@ -13,9 +15,11 @@ def export(
         list[Path] | None,
         Option(help="Training sets, for int8, spelling and thresholds. Repeatable.", exists=True),
     ] = None,
+    allow_test_data: training_data.AllowTestData = False,
 ) -> None:
     """Turn a run's checkpoints into a model folder for --model-dir."""
+    folders = training_data.checked(data, allow_test_data=allow_test_data)
     from quadtext.training.export.folder import export_folder
 
-    manifest = export_folder(run, out, data or [])
+    manifest = export_folder(run, out, folders)
     print(f"Wrote {out}, with {', '.join(manifest.sha256)}")

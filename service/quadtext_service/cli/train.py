@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from quadtext_service.cli import flags
+from quadtext_service.cli import flags, training_data
 
 
 def train(
@@ -32,11 +32,20 @@ def train(
     ] = 384,
     share: Annotated[float, Option(help="The share of the paper's steps to take.", min=0)] = 1,
     alphabet: Annotated[
-        Path | None, Option(help="A text file of all the characters to read.", exists=True)
+        str | None, Option(help="A text file of all the characters to read, or `european`.")
     ] = None,
     fonts: Annotated[
         list[Path] | None, Option(help="A folder of fonts, instead of the system's. Repeatable.")
     ] = None,
+    texts: Annotated[
+        list[Path] | None,
+        Option(
+            help="A folder of <language>.txt files to draw lines from. Repeatable.", exists=True
+        ),
+    ] = None,
+    lines: Annotated[
+        bool, Option(help="Have a recogniser that knew only words read whole lines from now on.")
+    ] = False,
     rate: Annotated[float, Option(help="The peak learning rate.", min=0)] = 1e-3,
     decay: Annotated[
         float,
@@ -56,8 +65,10 @@ def train(
     workers: Annotated[
         int | None, Option(help="Processes that draw samples for a GPU. Default: all cores.", min=1)
     ] = None,
+    allow_test_data: training_data.AllowTestData = False,
 ) -> None:
     """Train or fine-tune one network for a set time."""
+    folders = training_data.checked(data, allow_test_data=allow_test_data)
     from quadtext.datasets.labels import read_text
     from quadtext.models.manifest import SHIPPED
 
@@ -67,20 +78,22 @@ def train(
         from quadtext.training.rankers import train_rankers
 
         with flags.reader_from(model_dir=source, threads=threads) as reader:
-            print(f"The rankers are in {train_rankers(reader, data or [], out, minutes)}")
+            print(f"The rankers are in {train_rankers(reader, folders, out, minutes)}")
         return
 
+    from quadtext.recognition.alphabet import DEFAULT_CHARACTERS
     from quadtext.training import launch
     from quadtext.training.loop import Schedule
+    from quadtext.training.synthetic.prose import TEXT_FOLDERS
 
     recipe = launch.Recipe(
         network,
         out,
-        data or [],
+        folders,
         Schedule(minutes, rate, decay, validate_minutes, settle=settle),
         source,
         fonts or launch.FONT_FOLDERS,
-        read_text(alphabet) if alphabet else None,
+        DEFAULT_CHARACTERS if alphabet == "european" else alphabet and read_text(Path(alphabet)),
         device,
         batch_size,
         threads,
@@ -89,5 +102,7 @@ def train(
         preset,
         side // 64 * 64,
         share,
+        texts or TEXT_FOLDERS,
+        lines,
     )
     print(f"The best weights are in {launch.train(recipe)}")

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 import quadtext
 from quadtext.errors import OverloadedError
 from quadtext.reader import Reader
+from quadtext.recognition.alphabet import UNKNOWN, alphabet_of
+from quadtext.recognition.choices import languages_of
 from quadtext.schema import ErrorReply, Limits
 from quadtext.thresholds import Thresholds
 
@@ -35,6 +37,7 @@ class Info(BaseModel):
     model: str
     model_hashes: dict[str, str]
     alphabet: str
+    languages: list[str]
     thresholds: Thresholds
     limits: Limits
 
@@ -57,6 +60,7 @@ async def readyz(request: Request) -> Status:
 async def info(request: Request) -> Info:
     reader: Reader = request.app.state.processor.reader
     backend, manifest = reader.backend.info, reader.model.manifest
+    alphabet = alphabet_of(manifest.alphabet)
     return Info(
         version=quadtext.__version__,
         backend=backend.name,
@@ -66,7 +70,8 @@ async def info(request: Request) -> Info:
         workers=backend.workers,
         model=reader.model.name,
         model_hashes=manifest.sha256,
-        alphabet=manifest.alphabet,
+        alphabet="".join(alphabet.classes).replace(UNKNOWN, ""),
+        languages=list(languages_of(alphabet)),
         thresholds=manifest.thresholds,
         limits=reader.limits,
     )

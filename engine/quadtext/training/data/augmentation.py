@@ -1,11 +1,14 @@
-"""What light, lenses, sensors and compression do to an image."""
+"""What light, lenses, sensors and compression do to an image, and a detector to its quads."""
 
 import random
 
 import cv2
 import numpy as np
 
-from quadtext.arrays import Pixels
+from quadtext import geometry
+from quadtext.arrays import Floats, Pixels
+from quadtext.recognition.crops import WIDTHS, crop_widths
+from quadtext.training.synthetic import painting
 
 _NOISE = np.random.default_rng(0).normal(0, 1, (1280, 1280, 1)).astype(np.float32)
 _NOISE = (0.85 * _NOISE + 0.5 * np.dstack([np.roll(_NOISE, n, 0) for n in (7, 19, 43)])) * 16
@@ -51,8 +54,13 @@ def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
 
 def noisy(rng: random.Random, image: Pixels, deviation: float) -> Pixels:
     height, width = image.shape[:2]
-    top, left = rng.randint(0, len(_NOISE) - height), rng.randint(0, len(_NOISE) - width)
-    noise = _NOISE[top : top + height, left : left + width]
+    field = (
+        _NOISE
+        if width <= len(_NOISE)
+        else np.tile(_NOISE[:height], (1, width // len(_NOISE) + 1, 1))
+    )
+    top, left = rng.randint(0, len(field) - height), rng.randint(0, field.shape[1] - width)
+    noise = field[top : top + height, left : left + width]
     return cv2.addWeighted(image, 1, noise, deviation / 16, 0, dtype=cv2.CV_8U)
 
 
@@ -74,3 +82,52 @@ def coarsened(rng: random.Random, crop: Pixels, rows: int) -> Pixels:
     if rng.random() < 0.4:
         small = compressed(rng, small)
     return cv2.resize(small, (width, height))
+
+
+def rippled(rng: random.Random, crop: Pixels, reach: float = 1.3) -> Pixels:
+    """Move the pixels by a smooth random field."""
+    height, width = crop.shape[:2]
+    knots = np.array([rng.gauss(0, reach) for _ in range(20)], np.float32).reshape(2, 5, 2)
+    field = cv2.resize(knots, (width, height), interpolation=cv2.INTER_CUBIC)
+    x = field[..., 0] + np.arange(width, dtype=np.float32)
+    y = field[..., 1] + np.arange(height, dtype=np.float32)[:, None]
+    return cv2.remap(crop, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def scratch(rng: random.Random, crop: Pixels) -> None:
+    """A wire or a pole in front of the word."""
+    height, width = crop.shape[:2]
+    x = rng.randrange(width)
+    ends = (x, 0), (x + rng.randint(-width // 2, width // 2), height)
+    cv2.line(crop, *ends, painting.any_colour(rng), rng.choice([1, 1, 2]), cv2.LINE_AA)
+
+
+def jittered(rng: random.Random, quad: Floats, margin: float, wobble: float) -> Floats:
+    """The quad as a detector might give it. Both amounts are fractions of its height.
+
+    Half of the quads get longer ends, as serving adds them so that no letter is cut.
+    """
+    along, down = geometry.axes(quad)
+    length, height = float(np.hypot(*along)), float(np.hypot(*down))
+    along = along * height / max(length, 1)
+    reach = rng.choice([1.3 * margin, 0.3 + margin])
+    left, right = (reach * rng.uniform(-0.12, 1) for _ in range(2))
+    top, bottom = (margin * rng.uniform(-0.2, 1) for _ in range(2))
+    moves = np.array([[-left, -top], [right, -top], [right, bottom], [-left, bottom]])
+    moves += np.array([rng.gauss(0, wobble) for _ in range(8)]).reshape(4, 2)
+    return np.asarray(quad + moves @ np.array([along, down]), np.float32)
+
+
+def askew(rng: random.Random, quad: Floats) -> Floats:
+    """A looser quad, in which the word slopes or tapers."""
+    down = geometry.axes(quad)[1]
+    slope = rng.uniform(0.1, 0.7)
+    moves = rng.choice([(-1, 0, 1, 0), (0, -1, 0, 1), (-0.5, 0, 0, 0.5), (0, -0.5, 0.5, 0)])
+    return np.asarray(quad + slope * np.outer(moves, down), np.float32)
+
+
+def crop_width(rng: random.Random, quad: Floats, letters: int, stretch: float = 1) -> int:
+    """A width near the one that serving would give the quad, with frames enough for its letters."""
+    sides = geometry.sides(quad) * (stretch * rng.uniform(0.85, 1.2), 1)
+    least = int(WIDTHS[np.searchsorted(WIDTHS[:-1], 5.8 * letters)])
+    return max(min(int(crop_widths(geometry.rectangle(0, 0, *sides))), 64 * letters + 64), least)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import DONT_CARE, Photo
+from quadtext.evaluation.pages import are_lines, is_caseless
 from quadtext.inputs.document import load_first_page
 
 
@@ -26,20 +28,30 @@ class Scene:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class RealWord:
+class RealText:
     image: Pixels
     quad: Floats
     text: str
 
 
-@dataclass(slots=True)
+@dataclass
 class Source:
     """One set's share of a corpus."""
 
     name: str
     photos: list[Photo] = field(default_factory=list)
     scenes: list[Scene] = field(default_factory=list)
-    words: list[RealWord] = field(default_factory=list)
+    texts: list[RealText] = field(default_factory=list)
+
+    @cached_property
+    def of_lines(self) -> bool:
+        """Whether its labels are of whole lines, and not of words."""
+        return are_lines([each.text for each in self.texts])
+
+    @cached_property
+    def is_caseless(self) -> bool:
+        """Whether its labels are in capitals, whatever the print."""
+        return is_caseless(each.text for each in self.texts)
 
 
 def load_corpus(folders: Iterable[Path], *, held_out: bool | None) -> list[Source]:
@@ -58,7 +70,7 @@ def _load_source(folder: Path, held_out: bool | None) -> Source:
             if belongs(word.path):
                 image = load_first_page(word.path)
                 quad = geometry.rectangle(0, 0, image.shape[1], image.shape[0])
-                source.words.append(RealWord(image, quad, word.text))
+                source.texts.append(RealText(image, quad, word.text))
         return source
     source.photos = [photo for photo in labelled.read_photos(folder) if belongs(photo.path)]
     with ThreadPoolExecutor() as pool:
@@ -72,7 +84,7 @@ def _load_source(folder: Path, held_out: bool | None) -> Source:
             width, height = geometry.sides(quad)
             # The labels of upright columns of text do not say which way they are read.
             if keep and (len(label.text) < 3 or width > 0.7 * height):
-                source.words.append(RealWord(image, quad, label.text))
+                source.texts.append(RealText(image, quad, " ".join(label.text.split())))
     return source
 
 

@@ -9,7 +9,8 @@ from quadtext import self_check
 from quadtext.datasets import labelled
 from quadtext.datasets.labels import Photo
 from quadtext.errors import ModelError
-from quadtext.evaluation.thresholds import choose_thresholds, fit_calibration
+from quadtext.evaluation.pages import are_lines, has_line_labels
+from quadtext.evaluation.thresholds import fit_calibration, fit_scores
 from quadtext.models import checkpoints
 from quadtext.models.manifest import SHIPPED, Manifest, ModelFolder, digest, write_manifest
 from quadtext.models.paper import PaperTextBoxes
@@ -18,9 +19,10 @@ from quadtext.proposals.ranking import RANKERS
 from quadtext.reader import Reader
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.language_model import LANGUAGE_MODEL
-from quadtext.thresholds import EXPORTED, FAST
+from quadtext.thresholds import EXPORTED, EXPORTED_FOR_WORDS, FAST
 from quadtext.training import language_model
 from quadtext.training.export import graphs, quantisation
+from quadtext.training.synthetic.prose import TEXT_FOLDERS, Prose, read_texts
 
 _TRAINED = ("detector.safetensors", "recognizer.safetensors", RANKERS)
 # The recogniser's normalisation, LSTM and direction head gain nothing from int8.
@@ -33,7 +35,7 @@ _FLOAT_NODES = {
 def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
     """Export the run's checkpoints; the shipped model gives any part that the run lacks.
 
-    With `data`, its training part calibrates int8 graphs and adds to the spelling model, and the
+    With `data`, its training part calibrates int8 graphs and adds to the language model, and the
     validation part chooses the thresholds. Without, the graphs are float only and the rest is the
     shipped model's. `out` changes only once all has succeeded.
     """
@@ -54,8 +56,9 @@ def export_folder(run: Path, out: Path, data: Sequence[Path] = ()) -> Manifest:
         _add_spelling(folder, Alphabet(header.alphabet), data)
         manifest = Manifest(
             alphabet=header.alphabet,
+            reads_lines=header.reads_lines,
             default_boxes=detector.default_boxes,
-            thresholds=EXPORTED,
+            thresholds=EXPORTED if header.reads_lines else EXPORTED_FOR_WORDS,
             sha256={path.name: digest(path) for path in sorted(folder.iterdir())},
         )
         write_manifest(folder, manifest)
@@ -76,28 +79,38 @@ def _add_int8_graphs(folder: Path, sets: list[list[Photo]]) -> None:
 
 
 def _add_spelling(folder: Path, alphabet: Alphabet, data: Sequence[Path]) -> None:
-    """The shipped spelling model would argue against any character that it has not seen."""
+    """The shipped language model would argue against any character that it has not seen."""
     shipped = ModelFolder.open()
     if data:
-        texts = (text for each in data for text in labelled.training_texts(each))
-        words = language_model.weighted_words(alphabet, texts)
+        labels = [labelled.training_texts(each) for each in data]
+        of_words, of_lines = (
+            [text for texts in labels if are_lines(texts) == kind for text in texts]
+            for kind in (False, True)
+        )
+        prose = Prose(alphabet, read_texts(TEXT_FOLDERS))
+        words = language_model.weighted_words(alphabet, prose, of_words, of_lines)
         language_model.count_ngrams(words).save(folder / LANGUAGE_MODEL, language_model.CREDIT)
     elif Alphabet(shipped.manifest.alphabet).spells(alphabet.characters):
         shutil.copyfile(shipped.file(LANGUAGE_MODEL), folder / LANGUAGE_MODEL)
 
 
 def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
-    held_out = [photo for photos in sets for photo in photos if labelled.is_held_out(photo.path)]
+    held_out = [[p for p in photos if labelled.is_held_out(p.path)] for photos in sets]
+    held_out = list(filter(None, held_out))
+    outlined = [photo for photos in held_out if not has_line_labels(photos) for photo in photos]
+    shipped = ModelFolder.open().manifest
 
     def update(**fields: object) -> None:
         write_manifest(folder, ModelFolder.open(folder).manifest.model_copy(update=fields))
 
-    if held_out:
-        update(calibration=fit_calibration(Reader(folder, "cpu"), held_out))
-        update(thresholds=choose_thresholds(Reader(folder, "cpu"), held_out))
+    if outlined:
+        update(calibration=fit_calibration(Reader(folder, "cpu"), outlined))
+        score_map, thresholds = fit_scores(Reader(folder, "cpu"), held_out)
+        update(score_map=score_map, thresholds=thresholds)
     else:
-        shipped = ModelFolder.open().manifest
-        update(calibration=shipped.calibration, thresholds=shipped.thresholds)
+        update(
+            **{name: getattr(shipped, name) for name in ("calibration", "score_map", "thresholds")}
+        )
     reader = Reader(folder, "cpu")
     fast = reader.model.manifest.thresholds.model_copy(update=FAST)
     update(known_words=self_check.sure_words(reader), presets={"fast": fast})

@@ -1,30 +1,52 @@
-"""Fonts as caches of glyph bitmaps, from which lines are composed far faster than by FreeType."""
+"""Fonts, which draw text through FreeType or, far faster, from a cache of glyph bitmaps."""
 
 import random
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate, groupby
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
-from PIL import ImageFont
+from PIL import ImageDraw, ImageFont
 
 from quadtext.arrays import Pixels
 from quadtext.errors import DatasetError
+from quadtext.recognition.alphabet import script_of
 
 EM = 40
-_SUFFIXES = {".ttf", ".otf", ".woff"}
+Style = Literal["sign", "print", "mono", "segment"]
+_SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
 _NOT_LETTERS = re.compile(
     "symbol|dings|marlett|d050000|math|initials|keyb|emoji|icons|hairline|_[KI]\\.|awesome", re.I
 )
-# Signs and screens mostly use these kinds of face, so their families are drawn more often.
-_EVERYDAY = re.compile(
-    "sans|heros|arimo|roboto|inter|lato|gothic|din|road|barlow|gillius|universalis|carlito|tahoma"
-    "|adventor|serif|termes|montserrat|archivo|franklin|hind|oswald|overpass|jost|ubuntu",
-    re.I,
-)
+# Fontsource gives each font as a file for each of these subsets.
+_SUBSET = re.compile("-(latin-ext|latin|vietnamese|cyrillic|greek)(?=-\\d00-)")
+_SEGMENTS = re.compile("dseg", re.I)
+# For each style: the families that it mostly uses, and how many times as often as the others.
+_FAVOURED: dict[Style, tuple[str, float]] = {
+    "sign": (
+        "sans|heros|arimo|roboto|inter|lato|gothic|din|road|barlow|gillius|universalis|carlito"
+        "|tahoma|adventor|serif|termes|montserrat|archivo|franklin|hind|oswald|overpass|jost|ubuntu",
+        3,
+    ),
+    "print": (
+        "liberation|arimo|tinos|cousine|dejavu|carlito|caladea|nimbus|texgyre|cmun|^noto.?s(ans|erif)$"
+        "|roboto|opensans|^free|^pt|^inter|lato|source|plex|libertine|garamond|gelasio|tahoma|ubuntu"
+        "|c059|p052|urw|literata|baskerville|crimson|merriweather|old-standard|fira-sans|cantarell",
+        16,
+    ),
+    "mono": (
+        "mono(?!-one)|code|cour|cousine|hack|consol|terminus|ocr|3270|agave|spleen|vt323|doto"
+        "|dotgothic|cursor|anonymous|special-elite",
+        200,
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,65 +65,134 @@ class Glyph:
         )
 
 
-class Font:
+@lru_cache(maxsize=256)
+def _face(path: Path, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size)
+
+
+class _File:
+    """One font file, and the glyphs that have been drawn from it at EM pixels."""
+
     def __init__(self, path: Path) -> None:
-        self._face = ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC)
-        self._glyphs: dict[str, Glyph | None] = {}
-        self._missing = self._draw("\U0010fffd").ink
-        self.space = max(self._face.getlength(" "), 0.22 * EM)
-        self.has_letters = all(self.glyph(character) for character in "AEZaegz019")
+        self.path = path
+        self.face = ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC)
+        self._missing = self.draw("\U0010fffd").ink
+        self.glyph = cache(self._glyph)
+
+    def _glyph(self, character: str) -> Glyph | None:
+        glyph = self.draw(character)
+        return glyph if glyph.ink.any() and not np.array_equal(glyph.ink, self._missing) else None
+
+    def draw(self, character: str) -> Glyph:
+        mask, (left, top) = self.face.getmask2(character, "L", anchor="ls")
+        ink = np.frombuffer(bytes(mask), np.uint8).reshape(mask.size[::-1])
+        x, y, width, height = cv2.boundingRect(ink) if ink.size else (0, 0, 0, 0)
+        ink = ink[y : y + height, x : x + width]
+        return Glyph(ink, left + x, top + y, self.face.getlength(character))
+
+
+class Font:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        """`paths` hold subsets of one font. A character comes from the first that has it."""
+        self._files = [_File(path) for path in paths]
+        self.space = max(self._files[0].face.getlength(" "), 0.22 * EM)
+        self.is_regular = not re.search(
+            "bold|ital|obli|black|light|thin|-[369]00-", paths[0].name, re.I
+        ) and self._files[0].face.getname()[1] in ("Regular", "Book", "Roman", "Medium")
+        self.has_letters = self.covers("AEZaegz019")
         self.only_capitals = self.has_letters and sum(map(self._likeness, "aegr")) > 2.4
 
     def glyph(self, character: str) -> Glyph | None:
         """None where the font lacks the character."""
-        if character not in self._glyphs:
-            glyph = self._draw(character)
-            present = glyph.ink.any() and not np.array_equal(glyph.ink, self._missing)
-            self._glyphs[character] = glyph if present else None
-        return self._glyphs[character]
+        return next(filter(None, (file.glyph(character) for file in self._files)), None)
+
+    def covers(self, text: str) -> bool:
+        return all(map(self.glyph, text.replace(" ", "")))
 
     def shown(self, text: str) -> str:
-        """What a reader sees when the font draws `text`."""
+        """What a reader sees when the font draws a word."""
         return "".join(filter(self.glyph, text.upper() if self.only_capitals else text))
 
-    def _draw(self, character: str) -> Glyph:
-        mask, (left, top) = self._face.getmask2(character, "L", anchor="ls")
-        ink = np.array(mask, np.uint8).reshape(mask.size[::-1])
-        x, y, width, height = cv2.boundingRect(ink) if ink.size else (0, 0, 0, 0)
-        ink = ink[y : y + height, x : x + width]
-        return Glyph(ink, left + x, top + y, self._face.getlength(character))
+    def write(self, pen: ImageDraw.ImageDraw, x: float, y: int, word: str, size: int) -> float:
+        """Draw a word that the font covers, hinted and shaped, on a baseline. Gives its end."""
+        for file, run in groupby(word, lambda c: next(f for f in self._files if f.glyph(c))):
+            text, face = "".join(run), _face(file.path, size)
+            # Programmers' fonts would join != and -> into other signs.
+            features = ["-calt"] if face.layout_engine == ImageFont.Layout.RAQM else None
+            pen.text((x, y), text, 255, face, "ls", features=features)
+            x += pen.textlength(text, face, features=features)
+        return x
 
     def _likeness(self, letter: str) -> float:
         """The correlation between a letter's shape and its capital's."""
         small, capital = (
-            cv2.resize(self._draw(form).ink, (12, 12), interpolation=cv2.INTER_AREA)
+            cv2.resize(self._files[0].draw(form).ink, (12, 12), interpolation=cv2.INTER_AREA)
             for form in (letter, letter.upper())
         )
         return float(cv2.matchTemplate(small, capital, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
+def font_families(folders: Iterable[Path]) -> dict[str, list[Font]]:
+    """Every usable font under the folders."""
+    files = defaultdict(list)
+    for path in sorted(path for folder in folders for path in folder.rglob("*")):
+        if path.suffix.lower() in _SUFFIXES and not _NOT_LETTERS.search(path.name):
+            files[_SUBSET.sub("-latin", path.name)].append(path)
+    families = defaultdict(list)
+    for name, paths in files.items():
+        try:
+            font = Font(sorted(paths, key=lambda path: path.name != name))
+        except (OSError, cv2.error):  # Damaged, made of fixed bitmaps, or without letters.
+            continue
+        families[re.split("-latin|[-_.](?![a-z])|\\.", name)[0]].append(font)
+    if not any(font.has_letters for fonts in families.values() for font in fonts):
+        raise DatasetError(f"no fonts with Latin letters in {', '.join(map(str, folders))}")
+    return families
+
+
 class FontLibrary:
-    """Every usable font under some folders, drawn by family so that no large one dominates."""
+    """Fonts, drawn by family so that no large one dominates."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
-        families = defaultdict(list)
-        folders = list(folders)
-        for path in sorted(path for folder in folders for path in folder.rglob("*")):
-            if path.suffix.lower() in _SUFFIXES and not _NOT_LETTERS.search(path.name):
-                try:
-                    font = Font(path)
-                except (OSError, cv2.error):  # Damaged, made of fixed bitmaps, or without letters.
-                    continue
-                if font.has_letters:
-                    families[re.split("-latin|[-_.](?![a-z])|\\.", path.name)[0]].append(font)
-        if not families:
-            raise DatasetError(f"no fonts with Latin letters in {', '.join(map(str, folders))}")
-        self.families = list(families.values())
-        self._draws = [
-            fonts
-            for name, fonts in families.items()
-            for _ in range(3 if _EVERYDAY.search(name) else 1)
-        ]
+    def __init__(self, families: dict[str, list[Font]]) -> None:
+        self._families = families
+        self._draws: dict[object, tuple[list[Font], list[float]]] = {}
 
-    def pick(self, rng: random.Random) -> Font:
-        return rng.choice(rng.choice(self._draws))
+    def split(self) -> tuple["FontLibrary", "FontLibrary"]:
+        """The families to train on, and the tenth that is kept for validation, chosen by name."""
+        held_out = {n: f for n, f in self._families.items() if zlib.crc32(n.encode()) % 10 == 0}
+        if len(held_out) < 5:
+            return self, self
+        rest = {name: fonts for name, fonts in self._families.items() if name not in held_out}
+        return FontLibrary(rest), FontLibrary(held_out)
+
+    def pick(self, rng: random.Random, style: Style = "sign") -> Font:
+        """A font with the Latin letters."""
+        font = self.covering(rng, "A", style)
+        assert font
+        return font
+
+    def covering(self, rng: random.Random, text: str, style: Style = "sign") -> Font | None:
+        """A font with all of the text's characters, if one is soon found."""
+        letter = max(filter(str.isalpha, text + "A"))
+        letter = "A" if letter.isascii() else letter
+        # One letter of a script, or of one of Latin's Unicode blocks, tells which fonts to try.
+        key = style, script_of(letter), ord(letter) // 128 * (script_of(letter) == "LATIN")
+        if key not in self._draws:
+            self._draws[key] = self._weighted(style, letter)
+        fonts, totals = self._draws[key]
+        drawn = rng.choices(fonts, cum_weights=totals, k=12) if fonts else []
+        return next((font for font in drawn if font.covers(text)), None)
+
+    def _weighted(self, style: Style, letter: str) -> tuple[list[Font], list[float]]:
+        """The fonts that have this letter, and the running total of how often each is drawn."""
+        names, times = _FAVOURED.get(style, ("", 1))
+        fonts, weights = list[Font](), list[float]()
+        for name, family in self._families.items():
+            usable = [font for font in family if font.has_letters or letter != "A"]
+            in_style = bool(_SEGMENTS.search(name)) == (style == "segment")
+            if in_style and usable and usable[0].glyph(letter):
+                shares = [3 if font.is_regular and style != "sign" else 1 for font in usable]
+                weight = times if re.search(names, name, re.I) else 1
+                fonts += usable
+                weights += [weight * share / sum(shares) for share in shares]
+        return fonts, list(accumulate(weights))

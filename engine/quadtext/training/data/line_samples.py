@@ -1,0 +1,187 @@
+"""An endless stream of crops for the recogniser: lines and words, synthetic and real."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
+from typing import get_args
+
+import cv2
+
+from quadtext.arrays import Pixels
+from quadtext.recognition.alphabet import UNKNOWN, Alphabet
+from quadtext.recognition.crops import HEIGHT, rectify
+from quadtext.training.data import augmentation, real_lines
+from quadtext.training.data.corpus import RealText, Source, textless_patch
+from quadtext.training.synthetic import fields, painting
+from quadtext.training.synthetic.fonts import FontLibrary
+from quadtext.training.synthetic.line_texts import Kind, as_labelled, line_text
+from quadtext.training.synthetic.printing import printed_line
+from quadtext.training.synthetic.prose import Prose, capitals
+from quadtext.training.synthetic.signs import sign_crop
+from quadtext.training.synthetic.texts import Casing, Texts
+
+# How often each kind of synthetic crop is drawn. A line takes some three times a word's work.
+_SHARES = {"signs": 21, "foreign_signs": 9, "prose": 3.5, "values": 10, "code": 4.5}
+_SHARES |= {"languages": 17, "unknown": 2.5, "textless": 1.5}
+_UPSIDE_DOWN_SHARE = 0.03
+_MOST_CHARACTERS = 60
+
+
+class Precision(IntEnum):
+    """What a label tells apart. Real ones have plain quotes and dashes, and some only capitals.
+
+    ALL_UNKNOWN has every frame read as UNKNOWN, and none as a blank. That is learnt far sooner.
+    """
+
+    EXACT = 0
+    PLAIN_MARKS = 1
+    CASELESS = 2
+    ALL_UNKNOWN = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LineSample:
+    """An upside-down crop teaches only that it is so; a textless one has the empty text."""
+
+    crop: Pixels
+    text: str
+    precision: Precision = Precision.EXACT
+    upside_down: bool = False
+
+
+Maker = Callable[[random.Random], LineSample | None]
+
+
+class SyntheticLines:
+    """`makers` draws each kind of crop, or gives None where no font has its characters."""
+
+    def __init__(
+        self, alphabet: Alphabet, fonts: FontLibrary, prose: Prose, corpus: list[Source]
+    ) -> None:
+        self._alphabet, self._fonts, self._prose = alphabet, fonts, prose
+        self._scenes = [scene for each in corpus if not each.of_lines for scene in each.scenes]
+        seen = (word.text for each in corpus if not each.of_lines for word in each.texts)
+        self._texts = Texts(alphabet, seen)
+        self.makers: dict[str, Maker] = {
+            "signs": self._sign,
+            "foreign_signs": self._foreign_sign,
+            **{kind: partial(self._printed, kind=kind) for kind in get_args(Kind)},
+            "unknown": self._unknown,
+            "textless": self._textless,
+        }
+
+    def _sign(self, rng: random.Random) -> LineSample | None:
+        casing = self._texts.casing(rng)
+        words = [self._texts.pick(rng, casing) for _ in range(rng.choice([1] * 8 + [2, 2, 3]))]
+        if rng.random() < 0.1:
+            words = rng.choice([fields.plate, fields.amount, fields.value])(rng).split()
+        return self._on_sign(rng, words, mild=False)
+
+    def _foreign_sign(self, rng: random.Random) -> LineSample | None:
+        language = self._prose.language(rng)
+        words = [self._prose.word(rng, language) for _ in range(rng.choice([1, 1, 1, 2]))]
+        upper: Casing = partial(capitals, language=language)
+        casing = rng.choice([upper, upper, str.capitalize, str.lower])
+        return self._on_sign(rng, [casing(word) for word in words], mild=rng.random() < 0.7)
+
+    def _on_sign(self, rng: random.Random, words: list[str], *, mild: bool) -> LineSample | None:
+        font = self._fonts.covering(rng, "".join(words))
+        words = [font.shown(word) for word in words] if font else []
+        if not font or not all(words) or not self._is_label(text := " ".join(words)):
+            return None
+        other = font.shown(self._texts.pick(rng, str.capitalize)) or words[0]
+        return LineSample(sign_crop(rng, font, words, other, self._scenes, mild=mild), text)
+
+    def _printed(self, rng: random.Random, kind: Kind) -> LineSample | None:
+        line = line_text(rng, self._prose, kind)
+        font = self._fonts.covering(rng, line.text, line.style)
+        words = [font.shown(word) for word in line.text.split()] if font else []
+        if not font or not all(words) or not self._is_label(text := as_labelled(" ".join(words))):
+            return None
+        drawn = printed_line(rng, font, words, till=line.till)
+        if drawn is None:
+            return None
+        width = augmentation.crop_width(rng, drawn[1], len(text), rng.uniform(0.7, 1))
+        return LineSample(rectify(*drawn, width), text)
+
+    def _unknown(self, rng: random.Random) -> LineSample | None:
+        """Words of a script that the alphabet lacks, at times beside one that it has."""
+        if not self._prose.unknown_languages:
+            return None
+        language = rng.choice(self._prose.unknown_languages)
+        words = [self._prose.word(rng, language)[:12] for _ in range(rng.randint(1, 4))]
+        words = ["".join(words)] if language in ("zh", "ja", "th") else words
+        labels = [UNKNOWN]
+        font = self._fonts.covering(rng, "".join(words), "print")
+        if not font or any(map(self._alphabet.spells, "".join(words))):
+            return None
+        known = rng.choice([fields.number(rng), self._texts.pick(rng, str.capitalize)])
+        if rng.random() < 0.25 and font.covers(known) and self._is_label(known):
+            first = rng.random() < 0.5
+            words, labels = (
+                [known, *each] if first else [*each, known] for each in (words, labels)
+            )
+        if rng.random() < 0.35:
+            crop = sign_crop(rng, font, words, words[0], self._scenes, mild=True)
+        elif drawn := printed_line(rng, font, words):
+            crop = rectify(*drawn, augmentation.crop_width(rng, drawn[1], len("".join(words))))
+        else:
+            return None
+        precision = Precision.ALL_UNKNOWN if len(labels) == 1 else Precision.EXACT
+        return LineSample(crop, " ".join(labels), precision)
+
+    def _textless(self, rng: random.Random) -> LineSample:
+        patch = textless_patch(rng, self._scenes, HEIGHT, rng.choice([32, 32, 48, 64, 96, 128]))
+        painting.clutter(rng, patch, rng.choice([0, 0, 0, 3]))
+        return LineSample(patch, "")
+
+    def _is_label(self, text: str) -> bool:
+        return len(text) <= _MOST_CHARACTERS and self._alphabet.spells(text)
+
+
+class LineSampler:
+    def __init__(
+        self, corpus: list[Source], synthetic: SyntheticLines, alphabet: Alphabet, real_share: float
+    ) -> None:
+        real: dict[Maker, float] = {}
+        for source in corpus:
+            joined = [] if source.of_lines else list(real_lines.joined_words(source))
+            for texts, weight in ((source.texts, 0.7 if source.of_lines else 1), (joined, 0.25)):
+                if usable := [each for each in texts if alphabet.spells(each.text)]:
+                    real[partial(_real, usable, source.of_lines, source.is_caseless)] = (
+                        weight * len(usable) ** 0.5
+                    )
+        self._makers = [*real, *(synthetic.makers[kind] for kind in _SHARES)]
+        self._weights = [
+            *(real_share * weight / sum(real.values()) for weight in real.values()),
+            *((1 - real_share) * share / sum(_SHARES.values()) for share in _SHARES.values()),
+        ]
+
+    def batches(self, rng: random.Random, columns: int) -> Iterator[list[LineSample]]:
+        """Batches of one width, with about `columns` pixel columns in all."""
+        waiting = defaultdict(list)
+        while True:
+            sample = self.sample(rng)
+            width = sample.crop.shape[1]
+            waiting[width].append(sample)
+            if len(waiting[width]) * width >= columns:
+                yield waiting.pop(width)
+
+    def sample(self, rng: random.Random) -> LineSample:
+        sample = None
+        while sample is None:
+            sample = rng.choices(self._makers, self._weights)[0](rng)
+        if sample.text and UNKNOWN not in sample.text and rng.random() < _UPSIDE_DOWN_SHARE:
+            return replace(sample, crop=cv2.rotate(sample.crop, cv2.ROTATE_180), upside_down=True)
+        return sample
+
+
+def _real(texts: list[RealText], of_lines: bool, caseless: bool, rng: random.Random) -> LineSample:
+    labelled = rng.choice(texts)
+    crop = (real_lines.line_crop if of_lines else real_lines.word_crop)(rng, labelled)
+    return LineSample(
+        crop, labelled.text, Precision.CASELESS if caseless else Precision.PLAIN_MARKS
+    )

@@ -1,0 +1,70 @@
+# ruff: noqa: RUF001
+"""What lines of print say, and the style of font that suits each."""
+
+import random
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from quadtext.recognition.languages import LANGUAGES
+from quadtext.training.synthetic import fields
+from quadtext.training.synthetic.fonts import Style
+from quadtext.training.synthetic.prose import CODE, Prose
+
+Kind = Literal["prose", "values", "code", "languages"]
+
+
+@dataclass(frozen=True, slots=True)
+class LineText:
+    """`till` asks for a receipt printer's dots."""
+
+    text: str
+    style: Style = "print"
+    till: bool = False
+
+
+def line_text(rng: random.Random, prose: Prose, kind: Kind) -> LineText:
+    length = rng.choice([rng.randint(1, 12), rng.randint(8, 24), rng.randint(14, 42)])
+    if kind == "code":
+        names = [prose.word(rng, "en") for _ in range(4)]
+        text = (
+            fields.terminal(rng, names) if rng.random() < 0.2 else prose.phrase(rng, CODE, length)
+        )
+        return LineText(text, "mono" if rng.random() < 0.88 else "print")
+    if kind == "values":
+        return _values(rng, prose, length)
+    language = "en" if kind == "prose" else prose.language(rng)
+    scrambled = language in LANGUAGES and language != "en" and rng.random() < 0.3
+    words = (prose.scrambled if scrambled else prose.phrase)(rng, language, length).split()
+    if rng.random() < 0.15:
+        extra = rng.choice([fields.value, fields.separator, fields.number])(rng)
+        words.insert(rng.randint(0, len(words)), extra)
+    elif rng.random() < 0.2:
+        extra = rng.choice("IIaA") if language == "en" else prose.word(rng, "en").capitalize()
+        words.insert(rng.randint(0, len(words)), extra)
+    return LineText(" ".join(words), "mono" if rng.random() < 0.07 else "print")
+
+
+def _values(rng: random.Random, prose: Prose, length: int) -> LineText:
+    """A row of a table, a form, a receipt or a display."""
+    kind = rng.random()
+    if kind < 0.04:
+        return LineText(fields.machine_readable(rng, [prose.word(rng, "en") for _ in "ab"]), "mono")
+    if kind < 0.1:
+        form = rng.choice(["##.#", "###.#", "#.###", "###.##", "-##.#", "##:##", "####", "#####.#"])
+        return LineText(fields.filled(rng, form), "segment")
+    words = [fields.value(rng)]
+    while len(" ".join(words)) < length - 6:
+        label = rng.choice([str.capitalize, str.upper])(prose.word(rng, "en"))
+        more = [label, label + ":", fields.value(rng), fields.value(rng), fields.separator(rng)]
+        words.insert(rng.randint(0, len(words)), rng.choice(more))
+    till = kind < 0.28
+    text = " ".join(words)
+    if not till and rng.random() < 0.2:
+        text = re.sub(r"(?<![^ (])-(?=[\d$€£])", "−", text)
+    return LineText(text, "mono" if till or kind < 0.42 else "print", till)
+
+
+def as_labelled(text: str) -> str:
+    """A minus sign is read as the hyphen that programs parse, and an ellipsis as three stops."""
+    return text.replace("−", "-").replace("…", "...").replace("µ", "μ")
