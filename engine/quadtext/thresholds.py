@@ -32,7 +32,7 @@ EXPORTED = Thresholds(
     readable=0.35,
     heat=0.12,
     margin=0.1,
-    temperature=1.1,
+    temperature=1.25,
     multi_scale=0.57,
     preference=1e-4,
 )

@@ -66,11 +66,12 @@ class Decoder:
             found = locate(reading, spans)
             for span, quad, score in zip(spans, found.quads, found.scores.tolist(), strict=True):
                 text = _DASH_AS_MINUS.sub("-", scripts.written(span))
+                # A doubtful space beside a number may be its point.
                 word = FoundWord(
                     quad,
                     score,
                     text,
-                    span.probability * span.parted,
+                    span.probability * (span.parted if any(map(str.isdigit, text)) else 1),
                     tuple(span.path.peaks),
                     score_map=self.score_map,
                 )

@@ -13,8 +13,10 @@ from quadtext.layout.lines import aligned, line_quad, straight_runs
 from quadtext.recognition.text_lines import TextLine
 
 # All lengths are in heights of the line. The heat map is asked at these distances beyond an end.
-_NEAR, _FAR = np.arange(1, 9) * 0.2, np.arange(1, 120) * 0.5
+_STEPS = np.arange(1, 150) * 0.4
 _TEXT_PROBABILITY = 0.55
+# Beyond a shorter line, text is more often another word, or the rest of a curved one.
+_SLENDER = 7
 # The strip that is searched for ink: its pixels to a height, and its length inside and outside.
 _RESOLUTION, _INSIDE, _OUTSIDE = 20, 1, 2
 # Ink has this share of the letters' contrast. A line has ended at so much blank paper.
@@ -26,33 +28,34 @@ def extended(lines: list[TextLine], heat: HeatMap, page: Pixels) -> list[TextLin
     """Widen each line's margins over the text and the ink beyond it, but not into another line."""
     if not lines:
         return []
-    reach = _heat_reach(lines, heat, _NEAR)
-    if len(going_on := np.flatnonzero(reach.max(1) >= _NEAR[-1])):
-        lines = _bridged(lines, going_on.tolist(), heat)
-        reach = _heat_reach(lines, heat, _NEAR)
+    lines = _bridged(lines, heat)
     inked = [_ink_reach(line.quad, page) for line in lines]
-    margins = np.maximum(reach + [line.margins for line in lines], inked)
+    margins = np.maximum([line.margins for line in lines], inked)
     margins = _within_room(np.stack([line.quad for line in lines]), margins).tolist()
     return [replace(line, margins=(a, b)) for line, (a, b) in zip(lines, margins, strict=True)]
 
 
-def _heat_reach(lines: list[TextLine], heat: HeatMap, steps: Floats) -> Floats:
+def _heat_reach(quads: Floats, heat: HeatMap, steps: Floats) -> Floats:
     """(N, 2): how far the heat map sees text before and after each line."""
-    quads = np.stack([line.quad for line in lines])
     length, height = geometry.sides(quads).T + 1e-3
     unit = geometry.axes(quads)[:, 0] / length[:, None]
     distances = length[:, None] / 2 + steps * height[:, None]
     offsets = np.array([-1, 1])[:, None, None] * (distances[..., None] * unit[:, None])[:, None]
     is_text = heat.at(quads.mean(1)[:, None, None] + offsets) > _TEXT_PROBABILITY
-    # A tall word may run up or down, and then its ends are elsewhere.
-    is_text &= (length > 0.5 * height)[:, None, None]
     return np.asarray(steps[0] * is_text.cumprod(2).sum(2))
 
 
-def _bridged(lines: list[TextLine], going_on: list[int], heat: HeatMap) -> list[TextLine]:
-    """Lengthen these lines as far as the heat map sees text, and join those that then meet."""
+def _bridged(lines: list[TextLine], heat: HeatMap) -> list[TextLine]:
+    """Lengthen slender lines as far as the heat map sees text, and join those that then meet."""
     quads = np.stack([line.quad for line in lines])
-    reach = _heat_reach([lines[index] for index in going_on], heat, _FAR).tolist()
+    length, height = geometry.sides(quads).T
+    slender = np.flatnonzero(length > _SLENDER * height)
+    going_on = (
+        slender[_heat_reach(quads[slender], heat, _STEPS[:1]).any(1)] if len(slender) else slender
+    )
+    if not len(going_on):
+        return lines
+    reach = _heat_reach(quads[going_on], heat, _STEPS).tolist()
     for index, (before, after) in zip(going_on, reach, strict=True):
         quads[index] = replace(lines[index], margins=(before, after)).crop
     bridged = []
@@ -81,7 +84,9 @@ def _ink_reach(quad: Floats, page: Pixels) -> tuple[float, float]:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         strip = cv2.warpAffine(page, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         contrast = np.ptp(cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), axis=0)
-        is_ink = contrast[_INSIDE * _RESOLUTION :] > _INK * contrast[: _INSIDE * _RESOLUTION].max()
+        is_ink = contrast[_INSIDE * _RESOLUTION :] > _INK * int(
+            contrast[: _INSIDE * _RESOLUTION].max()
+        )
         end = is_ink.tobytes().find(bytes(round(_BLANK * _RESOLUTION)))
         reach.append(end / _RESOLUTION + _PAPER_KEPT if end > 0 else 0)
     return reach[0], reach[1]

@@ -93,8 +93,9 @@ class Scripts:
 
         def weight(script: Script, option: Span) -> float:
             text = option.text
-            spelling = (model.weight(text) if model else 0) + code_weight(len(text))
-            code = _CODE_FACTOR if script != "LATIN" and any(map(str.isdigit, text)) else 1
+            rarity = 1 if script == "LATIN" else _CODE_FACTOR
+            spelling = model.weight(text) + rarity * code_weight(len(text)) if model else 1
+            code = rarity if any(map(str.isdigit, text)) else 1
             listed = _LISTED_FACTOR if is_listed(text) else 1
             return option.probability * spelling * priors[script] * code * listed * bool(text)
 

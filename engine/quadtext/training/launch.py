@@ -23,6 +23,7 @@ from quadtext.training.data.line_samples import LineSampler, SyntheticLines
 from quadtext.training.data.scene_samples import SceneSampler
 from quadtext.training.detector_task import DetectorTask
 from quadtext.training.detector_validation import DetectorValidation
+from quadtext.training.distillation import Teacher
 from quadtext.training.loop import Run, Schedule, Task
 from quadtext.training.output_layer import ComposedLinear, for_alphabet
 from quadtext.training.paper_task import STAGES, PaperTask
@@ -50,7 +51,8 @@ class Recipe:
 
     `preset` names a new detector. The paper's take `side`, that of their first inputs, and
     `share`, by which the steps of their stages are multiplied. `lines` says that the run is long
-    enough to teach lines to a recogniser that knows only words.
+    enough to teach lines to a recogniser that knows only words. `teacher` is a folder
+    whose recogniser this one is held close to on photos.
     """
 
     network: Literal["detector", "recognizer"]
@@ -70,6 +72,7 @@ class Recipe:
     share: float = 1.0
     texts: Sequence[Path] = TEXT_FOLDERS
     lines: bool = False
+    teacher: Path | None = None
 
 
 def train(recipe: Recipe) -> Path:
@@ -108,7 +111,12 @@ def _stages(
         drawn, unseen = (SyntheticLines(alphabet, part, prose, corpus) for part in fonts.split())
         # A GPU's run is long enough to learn the real words by heart.
         lines = LineSampler(corpus, drawn, alphabet, real_share=0.22 if on_gpu else 0.35)
-        yield RecognizerTask(lines, held_out, unseen, alphabet, size), recipe.schedule
+        teacher = None
+        if recipe.teacher:
+            network, known = checkpoints.load(recipe.teacher / "recognizer.safetensors")
+            network = network.to(next(model.parameters()).device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            teacher = Teacher(network, Alphabet(known.alphabet), alphabet)
+        yield RecognizerTask(lines, held_out, unseen, alphabet, size, teacher), recipe.schedule
         return
     if of_lines := [source.name for source in corpus if source.of_lines]:
         raise DatasetError(f"{of_lines[0]} has labels of lines, and the detector needs words")

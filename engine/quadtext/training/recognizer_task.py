@@ -16,6 +16,7 @@ from quadtext.recognition.crops import crop_widths, rectify
 from quadtext.training.data.corpus import Source
 from quadtext.training.data.echoing import Batch, relit, wobbled
 from quadtext.training.data.line_samples import LineSample, LineSampler, Precision, SyntheticLines
+from quadtext.training.distillation import Teacher
 
 _COLUMNS_PER_SAMPLE = 112
 # Validation takes at most so many pixel columns of a labelled set, and 250 of each synthetic kind.
@@ -30,8 +31,9 @@ class RecognizerTask:
         unseen_fonts: SyntheticLines,
         alphabet: Alphabet,
         batch_size: int,
+        teacher: Teacher | None = None,
     ) -> None:
-        self._sampler, self._alphabet = sampler, alphabet
+        self._sampler, self._alphabet, self._teacher = sampler, alphabet, teacher
         self._columns = batch_size * _COLUMNS_PER_SAMPLE
         self._merged = torch.tensor([_merged_classes(alphabet, each) for each in Precision])
         self._checks = {source.name: _real_checks(source) for source in held_out if source.texts}
@@ -49,6 +51,7 @@ class RecognizerTask:
                 "labels": torch.cat(labels),
                 "lengths": torch.tensor([len(each) for each in labels]),
                 "merged": self._merged[[int(sample.precision) for sample in samples]],
+                "taught": torch.tensor(list(map(self._is_taught, samples))),
                 "upside_down": torch.tensor([float(sample.upside_down) for sample in samples]),
             }
 
@@ -74,12 +77,20 @@ class RecognizerTask:
         # Dividing by frames, not by words, keeps batches of wide and narrow crops alike in weight.
         reading = 4 * (ctc * (1 - batch["upside_down"])).sum() / frames.sum()
         direction = functional.binary_cross_entropy_with_logits(logits, batch["upside_down"])
-        return {"ctc": reading, "direction": 0.5 * direction}
+        losses = {"ctc": reading, "direction": 0.5 * direction}
+        if self._teacher and (taught := batch["taught"]).any():
+            divergence = self._teacher.divergence(batch["images"][taught], log_probs[taught])
+            losses["teacher"] = 3 * divergence / frames.sum()
+        return losses
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         """Word accuracy on each held-out set, with case ignored, and in held-out fonts."""
         figures = {name: self._accuracy(model, samples) for name, samples in self._checks.items()}
         return {"score": fmean(figures.values()), **figures}
+
+    def _is_taught(self, sample: LineSample) -> bool:
+        upright = sample.of_photo and not sample.upside_down
+        return bool(self._teacher and upright and self._teacher.knows(sample.text))
 
     def _labels(self, sample: LineSample) -> Tensor:
         return self._merged[

@@ -19,6 +19,7 @@ Threads = Annotated[int | None, Option(help="CPU threads. The default is the CPU
 Paths = Annotated[list[Path], Argument(help="Images and PDFs, or folders to search for them.")]
 Pages = Annotated[str | None, Option(help="The pages to read, such as 1-3,7. All by default.")]
 Dpi = Annotated[float | None, Option(help="The resolution to draw PDFs at. Automatic by default.")]
+Languages = Annotated[str | None, Option(help="BCP 47 codes, such as ru,en.")]
 MinScore = Annotated[float | None, Option(help="Leave out words that score lower.")]
 Recognize = Annotated[bool, Option(help="Read the words, or only find them.")]
 LanguageModel = Annotated[bool, Option(help="Let common spellings settle doubtful letters.")]

@@ -29,7 +29,7 @@ def read(
     ] = None,
     pages: flags.Pages = None,
     dpi: flags.Dpi = None,
-    languages: Annotated[str | None, Option(help="BCP 47 codes, such as ru,en.")] = None,
+    languages: flags.Languages = None,
     min_score: flags.MinScore = None,
     recognize: flags.Recognize = True,
     lexicon: Annotated[Path | None, Option(help="Expected words, one a line.", exists=True)] = None,

@@ -46,6 +46,10 @@ def train(
     lines: Annotated[
         bool, Option(help="Have a recogniser that knew only words read whole lines from now on.")
     ] = False,
+    teacher: Annotated[
+        Path | None,
+        Option(help="A model folder whose readings of photos the recogniser keeps.", exists=True),
+    ] = None,
     rate: Annotated[float, Option(help="The peak learning rate.", min=0)] = 1e-3,
     decay: Annotated[
         float,
@@ -104,5 +108,6 @@ def train(
         share,
         texts or TEXT_FOLDERS,
         lines,
+        teacher,
     )
     print(f"The best weights are in {launch.train(recipe)}")

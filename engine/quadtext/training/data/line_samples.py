@@ -24,7 +24,7 @@ from quadtext.training.synthetic.signs import sign_crop
 from quadtext.training.synthetic.texts import Casing, Texts
 
 # How often each kind of synthetic crop is drawn. A line takes some three times a word's work.
-_SHARES = {"signs": 21, "foreign_signs": 9, "prose": 3.5, "values": 10, "code": 4.5}
+_SHARES = {"signs": 32, "foreign_signs": 8, "prose": 3, "values": 10, "code": 4.5}
 _SHARES |= {"languages": 17, "unknown": 2.5, "textless": 1.5}
 _UPSIDE_DOWN_SHARE = 0.03
 _MOST_CHARACTERS = 60
@@ -50,6 +50,7 @@ class LineSample:
     text: str
     precision: Precision = Precision.EXACT
     upside_down: bool = False
+    of_photo: bool = False
 
 
 Maker = Callable[[random.Random], LineSample | None]
@@ -93,7 +94,8 @@ class SyntheticLines:
         if not font or not all(words) or not self._is_label(text := " ".join(words)):
             return None
         other = font.shown(self._texts.pick(rng, str.capitalize)) or words[0]
-        return LineSample(sign_crop(rng, font, words, other, self._scenes, mild=mild), text)
+        crop = sign_crop(rng, font, words, other, self._scenes, mild=mild)
+        return LineSample(crop, text, of_photo=True)
 
     def _printed(self, rng: random.Random, kind: Kind) -> LineSample | None:
         line = line_text(rng, self._prose, kind)
@@ -182,6 +184,5 @@ class LineSampler:
 def _real(texts: list[RealText], of_lines: bool, caseless: bool, rng: random.Random) -> LineSample:
     labelled = rng.choice(texts)
     crop = (real_lines.line_crop if of_lines else real_lines.word_crop)(rng, labelled)
-    return LineSample(
-        crop, labelled.text, Precision.CASELESS if caseless else Precision.PLAIN_MARKS
-    )
+    precision = Precision.CASELESS if caseless else Precision.PLAIN_MARKS
+    return LineSample(crop, labelled.text, precision, of_photo=not of_lines)

@@ -23,7 +23,7 @@ def sign_crop(
     above, below = ([[other]] * (rng.random() < 0.2) for _ in range(2))
     block = typeset(rng, font, [*above, before + words + after, *below])
     first, letters = len(above) + len(before), len(" ".join(words))
-    if rng.random() < 0.13 and 3 < letters < 15 and len(words) == 1:
+    if rng.random() < 0.22 and 3 < letters < 15 and len(words) == 1:
         block = bent(rng, block)
         quad = block.quads[first]
     else:
