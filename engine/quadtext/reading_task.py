@@ -16,7 +16,7 @@ from quadtext.models.manifest import ModelFolder
 from quadtext.outputs import markup
 from quadtext.outputs.page_text import PageText
 from quadtext.outputs.pdf.writer import Backdrop, backdrop, searchable_pdf, writing_bytes
-from quadtext.outputs.reply import reply
+from quadtext.outputs.reply import reply, reply_json
 from quadtext.pipeline import Pipeline
 from quadtext.schema import Limits, Options, Page, Result
 from quadtext.steps import Plan, Steps
@@ -72,7 +72,8 @@ class ReadingTask:
         results = (self.result([page]) for page in pages)
         match self.options.format:
             case "json":
-                yield self.result(pages).model_dump_json().encode()
+                texts = ((each.page, each.text) for each in pages)
+                yield reply_json(texts, characters=self.options.characters)
             case "text":
                 yield from (f"{result.text}\n".encode() for result in results if result.text)
             case "hocr":

@@ -17,7 +17,7 @@ from quadtext.inputs.document import Document
 from quadtext.outputs import markup
 from quadtext.outputs.page_text import PageText
 from quadtext.outputs.pdf.writer import backdrop, searchable_pdf
-from quadtext.outputs.reply import reply
+from quadtext.outputs.reply import reply, reply_json
 from quadtext.recognition.words import FoundWord
 from quadtext.schema import Page, PageOptions
 from tests.support import pdfs
@@ -226,3 +226,17 @@ def test_other_pages_and_the_restrictions_are_kept(reader):
 def test_a_format_of_text_alone_needs_the_text(reader):
     with pytest.raises(BadOptionError, match="recognize"):
         reader.read(saved(sign()), format="pdf", recognize=False)
+
+
+@pytest.mark.parametrize("characters", [False, True])
+def test_json_that_is_written_by_pages_is_that_of_the_whole_reply(characters):
+    quads = [geometry.rectangle(10, 30 * row, 70, 30 * row + 20) for row in range(len(AWKWARD))]
+    words = [FoundWord(q, 1, t, 0.9, (0.9,) * len(t)) for q, t in zip(quads, AWKWARD, strict=True)]
+    page = PageText(words, [[[[index]]] for index in range(len(words))], words[:1])
+    pages = [(SIZE, page), (SIZE, PageText()), (SIZE, page)]
+    whole = reply(pages, characters=characters)
+
+    assert reply_json(pages, characters=characters) == whole.model_dump_json().encode()
+    assert [whole.blocks[whole.lines[word.line].block].page for word in whole.words] == [
+        word.page for word in whole.words
+    ]

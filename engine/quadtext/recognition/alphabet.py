@@ -65,7 +65,7 @@ class Alphabet:
 
     def decode(self, labels: Iterable[int]) -> str:
         """A shared class gives the letter that names it."""
-        return "".join(self.characters[label - 1] for label in labels)
+        return "".join([self.characters[label - 1] for label in labels])
 
 
 @lru_cache(maxsize=16)

@@ -3,7 +3,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from rapidfuzz.process import cdist
 
 from quadtext.errors import BadOptionError, LexiconTooLargeError
 from quadtext.recognition.alphabet import PLAIN_FORMS, Alphabet
+from quadtext.unicode_text import normalised
 
 LONGEST_ENTRY = 256
 # Of the entries most like a text in length and letters, the nearest by edit distance are listed.
@@ -93,7 +93,7 @@ def _entries(text: str, limit: int) -> Iterator[list[str]]:
     while start < len(text):
         ends = (text.find(mark, start + _BLOCK, start + 2 * _BLOCK) for mark in "\n\r")
         end = next((end for end in ends if end >= 0), start + 2 * _BLOCK)
-        block = normalize("NFC", text[start:end]).replace("\ufeff", "").replace("’", "'")
+        block = normalised(text[start:end])
         entries = [" ".join(words) for words in map(str.split, block.splitlines()) if words]
         count += len(entries)
         if count > limit:

@@ -26,6 +26,10 @@ _PAGE_WEIGHT = 4
 _CODE_FACTOR = 0.05
 _LISTED_FACTOR = 1000
 _CLEAR = 0.9
+# A word that is read with a lower probability is not tried in scripts this much rarer than its own.
+_LEGIBLE, _RARE = 0.5, 0.05
+# The probability of other scripts' letters, over a word's frames, that is not worth taking out.
+_NEGLIGIBLE = 0.08
 # A word may mix scripts, as "10kΩ" and "IP-адрес" do, if no one script explains this share of it.
 _EXPLAINED = 0.003
 
@@ -79,17 +83,16 @@ class Scripts:
         is_listed: Callable[[str], bool],
     ) -> Span:
         """The span in the one script that suits its frames, its spelling and the text around it."""
-        fitting = reduce(and_, map(self._owners.__getitem__, span.path.labels), frozenset(priors))
-        likeliest = max(priors, key=priors.__getitem__)
         if len(self.views) == 1 or not any(map(str.isalpha, span.text)):
             return span
+        fitting = self._common(span.path.labels).intersection(priors)
+        likeliest = max(priors, key=priors.__getitem__)
         tried = list(priors)
-        if fitting and (span.probability > _CLEAR or fitting == {likeliest}):
+        if likeliest in fitting and span.probability < _LEGIBLE:
+            tried = [script for script in priors if priors[script] > _RARE * priors[likeliest]]
+        elif fitting and (span.probability > _CLEAR or likeliest in fitting):
             tried = [script for script in priors if script in fitting]
-        if span.probability > 0.97 and fitting:
-            options = [replace(span, alphabet=self.views[script]) for script in tried]
-        else:
-            options = scored([self._confined(span, script) for script in tried])
+        options = [self._confined(span, script, fits=script in fitting) for script in tried]
 
         def weight(script: Script, option: Span) -> float:
             text = option.text
@@ -126,7 +129,11 @@ class Scripts:
     def _common(self, labels: Sequence[int]) -> frozenset[Script]:
         return reduce(and_, map(self._owners.__getitem__, labels))
 
-    def _confined(self, span: Span, script: Script) -> Span:
+    def _confined(self, span: Span, script: Script, *, fits: bool) -> Span:
+        """The span without other scripts' letters. `fits` says that its text has none."""
+        frames, view = span.posteriors, self.views[script]
+        if fits and frames.values[~self._masks[script][frames.classes]].sum() < _NEGLIGIBLE:
+            return span if view is span.alphabet else replace(span, alphabet=view)
         probs = restricted(span.posteriors.dense(), self._masks[script], 0.3)
         # A letter of another script is replaced by the likeliest of this one, and never dropped.
         letters = probs.copy()
@@ -136,12 +143,10 @@ class Scripts:
             min(peak, float(probs[f : f + 2, label].max()))
             for label, f, peak in zip(path.labels, path.frames, path.peaks, strict=True)
         ]
-        return replace(
-            span,
-            alphabet=self.views[script],
-            posteriors=ctc.Posteriors.of(probs),
-            path=replace(path, peaks=peaks),
-        )
+        path = replace(path, peaks=peaks)
+        return scored(
+            [replace(span, alphabet=view, posteriors=ctc.Posteriors.of(probs), path=path)]
+        )[0]
 
 
 scripts_of = lru_cache(maxsize=4)(Scripts)

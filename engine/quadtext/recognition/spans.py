@@ -1,7 +1,7 @@
 """A line's frames, parted into words at its spaces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -25,10 +25,10 @@ class Span:
     start: int = 0
     probability: float = 1.0
     parted: float = 1.0
+    text: str = field(init=False)
 
-    @property
-    def text(self) -> str:
-        return self.alphabet.decode(self.path.labels)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self.alphabet.decode(self.path.labels))
 
 
 def split(span: Span, least: float = 0) -> list[Span]:
