@@ -1,7 +1,7 @@
 """From a page's pixels to its words: detect, group into lines, read, part into words, order."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from quadtext.models.manifest import ModelFolder
 from quadtext.outputs.page_text import PageText
 from quadtext.proposals import search
 from quadtext.recognition import text_lines
+from quadtext.recognition.added import AddedTranscriber, SecondReading
 from quadtext.recognition.alphabet import UNKNOWN, alphabet_of
-from quadtext.recognition.choices import narrowed
-from quadtext.recognition.decoder import Decoder
+from quadtext.recognition.choices import adds_to, narrowed
+from quadtext.recognition.columns import Extend
+from quadtext.recognition.decoder import Decoded, Decoder
 from quadtext.recognition.direction import read_upright
 from quadtext.recognition.fusion import calibrated, evidence
 from quadtext.recognition.lexicon import Lexicon
@@ -26,7 +28,7 @@ from quadtext.recognition.matching import Matcher
 from quadtext.recognition.text_lines import TextLine
 from quadtext.recognition.transcriber import Transcriber
 from quadtext.recognition.unread import unread_places
-from quadtext.recognition.words import FoundWord
+from quadtext.recognition.words import FoundWord, composed
 from quadtext.schema import Limits, Options
 from quadtext.steps import Steps
 
@@ -45,20 +47,34 @@ class Pipeline:
             raise BadOptionError("option 'scales': it does not apply to detector=proposals")
         self._options, self._model, self._thresholds = options, model, model.manifest.thresholds
         alphabet = alphabet_of(model.manifest.alphabet)
-        allowed, scripts = narrowed(alphabet, options.allowlist, options.languages)
+        loaded = [alphabet, *(each.alphabet for each in model.added)]
+        allowed, scripts = narrowed(alphabet, options.allowlist, options.languages, loaded)
         self._transcriber = Transcriber(alphabet, self._thresholds.temperature, allowed)
         self._matcher = lexicon = None
         if options.lexicon is not None:
             build = (
                 _cached_lexicon if len(options.lexicon) < _CACHED_LEXICON_CHARACTERS else Lexicon
             )
-            lexicon = build(options.lexicon, alphabet, limits.max_lexicon_words)
+            characters = "".join(each.characters for each in loaded)
+            lexicon = build(options.lexicon, alphabet_of(characters), limits.max_lexicon_words)
             self._matcher = Matcher(lexicon, options.lexicon_mode == "only", self._thresholds)
         # A field with an allowlist is seldom made of words.
         spelling = options.spelling and options.allowlist is None
         is_listed = (lexicon or ()).__contains__
         self._decoder = Decoder(
             alphabet, scripts, model.spelling, spelling, is_listed, model.manifest.score_map
+        )
+        stages = []
+        for each in model.added:
+            allowed, scripts = narrowed(each.alphabet, options.allowlist, options.languages, loaded)
+            if adds_to(alphabet, each.alphabet, allowed, digits=options.allowlist is not None):
+                decoder = Decoder(
+                    each.alphabet, scripts, each.spelling, spelling, is_listed, each.score_map
+                )
+                stages.append((AddedTranscriber(each, allowed), decoder))
+        expected = options.languages is not None
+        self._second = (
+            SecondReading(stages, alphabet, self._thresholds, expected) if stages else None
         )
 
     def read(self, pixels: Pixels) -> Steps[PageText]:
@@ -83,8 +99,8 @@ class Pipeline:
         if not self._options.recognize:
             return self._passing(_without_text(found), thresholds.fused), []
         lines = text_lines.joined_words(found, thresholds, reads_lines=manifest.reads_lines)
-        lines = extended(lines, heat, pixels)
-        free, words = yield from self._words(lines)
+        extend = partial(extended, heat=heat, page=pixels)
+        free, words = yield from self._words(extend(lines), extend)
         words = self._passing(words, thresholds.fused)
         return words, unread_places(found, free, words, thresholds)
 
@@ -95,12 +111,24 @@ class Pipeline:
             _, words = yield from self._words(text_lines.lone_words(found, self._thresholds.margin))
         return self._passing(search.confident_and_apart(words), self._thresholds.proposal)
 
-    def _words(self, lines: list[TextLine]) -> Steps[tuple[list[FoundWord], list[FoundWord]]]:
+    def _words(
+        self, lines: list[TextLine], extend: Extend = list
+    ) -> Steps[tuple[list[FoundWord], list[FoundWord]]]:
         """All that was read freely, and the words to return once the lexicon has had its say."""
         readings = yield from read_upright(lines, self._transcriber)
-        decoded = yield from self._decoder.words(readings)
-        free = [word for word, _ in decoded]
-        known = [(word, span) for word, span in decoded if UNKNOWN not in span.text]
+        if self._second is None:
+            decoded = yield from self._decoder.words(readings)
+            return [word for word, _ in decoded], (yield from self._matched(decoded))
+        first = yield from self._decoder.lines(readings)
+        free, words = list[FoundWord](), list[FoundWord]()
+        for decoded in (yield from self._second.revised(readings, first, extend)):
+            free += [word for word, _ in decoded]
+            words += map(composed, (yield from self._matched(decoded)))
+        return free, words
+
+    def _matched(self, decoded: list[Decoded]) -> Steps[list[FoundWord]]:
+        """The words are all of one recogniser."""
+        known = [(word, span) for word, span in decoded if UNKNOWN not in (word.text or "")]
         words = [word for word, _ in known]
         if self._matcher:
             runs = [[each] for each in known]
@@ -110,7 +138,7 @@ class Pipeline:
                     [known[i] for i in line] for block in blocks for row in block for line in row
                 ]
             words = yield from self._matcher.words(runs)
-        return free, words
+        return words
 
     def _passing(self, words: list[FoundWord], free: float) -> list[FoundWord]:
         """`free` is the default threshold for a word that was read without a lexicon's help."""

@@ -2,9 +2,10 @@
 
 import ctypes
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any, Literal, Self, overload
@@ -19,6 +20,7 @@ from quadtext.outputs import ndjson
 from quadtext.proposals.tasks import ProposalTask, plan_heat_map
 from quadtext.reading_task import ReadingTask, ReadPage
 from quadtext.runtime import scheduler
+from quadtext.runtime.added import open_recognizer
 from quadtext.runtime.base import Backend
 from quadtext.runtime.choice import BackendName, Choice, Precision, open_backend
 from quadtext.schema import (
@@ -38,7 +40,7 @@ LOCAL_MAX_BYTES = 1_000_000_000
 """The default limit on a file's size where it is not an upload."""
 
 
-_BACKENDS: WeakSet[Backend] = WeakSet()
+_BACKENDS: WeakSet[object] = WeakSet()
 
 
 def _keep_inherited_backends() -> None:
@@ -60,17 +62,22 @@ class Reader:
         backend: BackendName | Backend = "auto",
         *,
         model: str = "default",
+        recognizers: Sequence[str | Path] | str | Path = (),
         threads: int | None = None,
         precision: Precision = "auto",
         engine_cache: Path | None = None,
         limits: Limits | None = None,
     ) -> None:
-        self.model = ModelFolder.open(Path(model_dir) if model_dir else None, model)
+        """`recognizers` read other scripts: each an .onnx file, a folder or a Hugging Face name."""
+        folder = ModelFolder.open(Path(model_dir) if model_dir else None, model)
+        sources = [recognizers] if isinstance(recognizers, str | Path) else recognizers
+        added = tuple(open_recognizer(each, threads, precision) for each in dict.fromkeys(sources))
+        self.model = replace(folder, added=added)
         self.limits = limits or Limits(max_bytes=LOCAL_MAX_BYTES)
         if isinstance(backend, str):
             backend = open_backend(Choice(backend, threads, precision, engine_cache), self.model)
         self.backend, self._process = backend, os.getpid()
-        _BACKENDS.add(backend)
+        _BACKENDS.update([backend, *(each.network for each in added)])
         self._pool = ThreadPoolExecutor(backend.info.workers, "pages")
 
     @overload
@@ -200,6 +207,8 @@ class Reader:
         if os.getpid() == self._process:
             self._pool.shutdown(cancel_futures=True)
             self.backend.close()
+            for each in self.model.added:
+                each.network.close()
 
     def __enter__(self) -> Self:
         return self

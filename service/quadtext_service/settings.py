@@ -26,6 +26,11 @@ def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _paths(value: object) -> object:
+    """A path may have spaces in it, so only commas part these."""
+    return [*filter(None, map(str.strip, value.split(",")))] if isinstance(value, str) else value
+
+
 class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="QUADTEXT_", env_ignore_empty=True, frozen=True)
 
@@ -34,6 +39,7 @@ class Settings(BaseSettings, Limits):
     metrics_port: int | None = Field(None, ge=1, le=65535)
     model: str = "default"
     model_dir: Path | None = None
+    recognizers: Annotated[list[str], NoDecode, BeforeValidator(_paths)] = []
     backend: BackendName = "auto"
     precision: Precision = "auto"
     threads: PositiveInt | None = None
@@ -73,6 +79,7 @@ class Settings(BaseSettings, Limits):
             self.model_dir,
             self.backend,
             model=self.model,
+            recognizers=self.recognizers,
             threads=self.threads,
             precision=self.precision,
             engine_cache=self.engine_cache,

@@ -12,6 +12,7 @@ from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.errors import ModelError
 from quadtext.proposals.ranking import RANKERS, Rankers, parse_rankers
 from quadtext.recognition import crops
+from quadtext.recognition.added import AddedRecognizer
 from quadtext.recognition.language_model import LANGUAGE_MODEL, LanguageModel, Trie
 from quadtext.schema import Score
 from quadtext.thresholds import Thresholds
@@ -57,6 +58,8 @@ class ModelFolder:
     path: Path
     manifest: Manifest
     name: str = "default"
+    added: tuple[AddedRecognizer, ...] = ()
+    """The recognisers that read what this model leaves."""
 
     @classmethod
     def open(cls, path: Path | None = None, name: str = "default") -> "ModelFolder":

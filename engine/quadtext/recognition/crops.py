@@ -19,19 +19,19 @@ def crop_widths(quads: Floats) -> Indices:
     return np.asarray(WIDTHS[np.searchsorted(_WIDTH_EDGES, sides[..., 0] / (sides[..., 1] + 1e-3))])
 
 
-def sampling(quad: Floats, width: int) -> tuple[Floats, int]:
+def sampling(quad: Floats, width: int, height: int = HEIGHT) -> tuple[Floats, int]:
     """The homography from a crop's samples to the page's pixels, and the samples to a crop's pixel.
 
     A large word is sampled finely and then averaged, so that thin strokes do not drop out.
     """
-    fineness = min(max(round(float(np.hypot(*(quad[3] - quad[0]))) / HEIGHT + 0.1), 1), 4)
-    samples = geometry.rectangle(0, 0, width * fineness, HEIGHT * fineness)
+    fineness = min(max(round(float(np.hypot(*(quad[3] - quad[0]))) / height + 0.1), 1), 4)
+    samples = geometry.rectangle(0, 0, width * fineness, height * fineness)
     return cv2.getPerspectiveTransform(samples - 0.5, quad - 0.5), fineness
 
 
-def rectify(image: Pixels, quad: Floats, width: int) -> Pixels:
-    """Warp a quad to HEIGHT by `width` pixels. The image's edge is repeated beyond it."""
-    matrix, fineness = sampling(quad, width)
-    size, flags = (width * fineness, HEIGHT * fineness), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+def rectify(image: Pixels, quad: Floats, width: int, height: int = HEIGHT) -> Pixels:
+    """Warp a quad to `height` by `width` pixels. The image's edge is repeated beyond it."""
+    matrix, fineness = sampling(quad, width, height)
+    size, flags = (width * fineness, height * fineness), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     crop = cv2.warpPerspective(image, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(crop, (width, HEIGHT), interpolation=cv2.INTER_AREA) if fineness > 1 else crop
+    return cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA) if fineness > 1 else crop

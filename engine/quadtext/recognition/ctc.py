@@ -34,6 +34,15 @@ class Posteriors:
         np.add.at(probs.reshape(-1), self.frames * self.shape[1] + self.classes, self.values)
         return probs
 
+    def of_text(self, labels: Sequence[int]) -> tuple[Floats, list[int]]:
+        """The columns of the blank and of a text's classes alone, and the text in those columns."""
+        spare = len(labels) + 1
+        columns = np.full(self.shape[1], spare)
+        columns[[BLANK, *labels]] = np.arange(spare)
+        probs = np.zeros((self.shape[0], spare + 1), np.float32)
+        np.add.at(probs.reshape(-1), self.frames * (spare + 1) + columns[self.classes], self.values)
+        return probs, columns[list(labels)].tolist()
+
     def cut(self, start: int, end: int) -> "Posteriors":
         part = slice(*self.frames.searchsorted((start, end)))
         shape = end - start, self.shape[1]

@@ -9,6 +9,7 @@ from itertools import islice
 from quadtext.recognition.alphabet import UNKNOWN, Alphabet
 from quadtext.recognition.language_model import LanguageModel
 from quadtext.recognition.languages import Script
+from quadtext.recognition.right_to_left import in_logical_order
 from quadtext.recognition.scripts import Evidence, scripts_of
 from quadtext.recognition.shallow_fusion import respelt
 from quadtext.recognition.spans import Span, scored, split
@@ -40,6 +41,11 @@ class Decoder:
 
     def words(self, readings: Sequence[Reading]) -> Steps[list[Decoded]]:
         """A word of a script that the recogniser does not know has UNKNOWN in its text."""
+        lines = yield from self.lines(readings)
+        return [word for line in lines for word in line]
+
+    def lines(self, readings: Sequence[Reading]) -> Steps[list[list[Decoded]]]:
+        """The words of each reading."""
         evidence = list(map(scripts_of(self.alphabet).evidence, readings))
         page: Evidence = sum(evidence, Counter())
         words, start, characters = [], 0, 0
@@ -54,8 +60,8 @@ class Decoder:
 
     def _words(
         self, readings: Sequence[Reading], evidence: Sequence[Evidence], page: Evidence
-    ) -> list[Decoded]:
-        scripts, words = scripts_of(self.alphabet), []
+    ) -> list[list[Decoded]]:
+        scripts, words = scripts_of(self.alphabet), list[list[Decoded]]()
         lines = [split(Span(self.alphabet, r.posteriors, r.path), _SURE_SPACE) for r in readings]
         chunks = iter(scored([chunk for line in lines for chunk in line]))
         for reading, line, seen in zip(readings, lines, evidence, strict=True):
@@ -64,6 +70,7 @@ class Decoder:
                 span for chunk in islice(chunks, len(line)) for span in self._spans(chunk, priors)
             ]
             found = locate(reading, spans)
+            words.append([])
             for span, quad, score in zip(spans, found.quads, found.scores.tolist(), strict=True):
                 text = _DASH_AS_MINUS.sub("-", scripts.written(span))
                 # A doubtful space beside a number may be its point.
@@ -75,7 +82,7 @@ class Decoder:
                     tuple(span.path.peaks),
                     score_map=self.score_map,
                 )
-                words.append((word, span))
+                words[-1].append(in_logical_order(word, span))
         return words
 
     def _spans(self, chunk: Span, priors: dict[Script, float]) -> list[Span]:

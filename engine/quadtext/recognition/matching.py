@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from quadtext.arrays import Floats
+from quadtext.arrays import Floats, Indices
 from quadtext.recognition import ctc
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.cases import cases_of
@@ -126,8 +126,8 @@ def _likeliest(
     probs = cases_of(alphabet.characters).parted(
         probs[start : frames[end] if end < len(text) else None]
     )
-    used = probs.any(0)
-    probs = probs[:, used] @ folding[used]
+    sparse = ctc.Posteriors.of(probs)
+    probs = replace(sparse, classes=folding[sparse.classes]).dense()
     texts = [[classes[character] for character in key] for key in keys]
     free = [classes.get(character, 0) for character in folded(text[first:end])]
     *values, rival = ctc.probabilities([probs] * (len(texts) + 1), [*texts, free]).tolist()
@@ -151,9 +151,9 @@ def _joined(phrase: Sequence[Decoded], alphabet: Alphabet) -> tuple[Floats, list
     return np.concatenate(parts), frames
 
 
-@lru_cache(maxsize=8)
-def _folding(alphabet: Alphabet) -> tuple[dict[str, int], Floats]:
-    """The class of each folded character, and the matrix that gives it all its forms' shares."""
+@lru_cache(maxsize=32)
+def _folding(alphabet: Alphabet) -> tuple[dict[str, int], Indices]:
+    """The class of each folded character, and for each class that of its folded form."""
     forms = [folded(character) for character in alphabet.characters]
     classes = {" ": 0} | {form: label for label, form in enumerate(forms, 1)}
-    return classes, np.eye(len(alphabet), dtype=np.float32)[[0, *map(classes.__getitem__, forms)]]
+    return classes, np.array([0, *map(classes.__getitem__, forms)])

@@ -66,8 +66,8 @@ def split(span: Span, least: float = 0) -> list[Span]:
 
 def scored(spans: Sequence[Span]) -> list[Span]:
     """The spans with Eq. 7's probability of their texts."""
-    probs = [span.posteriors.dense() for span in spans]
-    values = ctc.probabilities(probs, [span.path.labels for span in spans]).tolist()
+    pairs = [span.posteriors.of_text(span.path.labels) for span in spans]
+    values = ctc.probabilities([probs for probs, _ in pairs], [text for _, text in pairs]).tolist()
     return [
         Span(span.alphabet, span.posteriors, span.path, span.start, value, span.parted)
         for span, value in zip(spans, values, strict=True)

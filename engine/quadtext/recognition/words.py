@@ -1,6 +1,7 @@
 """A word as the pipeline gives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from quadtext.arrays import Floats
 from quadtext.recognition.fusion import fuse
@@ -23,3 +24,11 @@ class FoundWord:
         if self.recognition is None:
             return self.detection
         return fuse(self.detection, self.recognition, self.score_map)
+
+
+def composed(word: FoundWord) -> FoundWord:
+    """The word in NFC, for a recogniser that reads accents apart from their letters."""
+    text = word.text and normalize("NFC", word.text)
+    if not text or text == word.text:
+        return word
+    return replace(word, text=text, peaks=(min(word.peaks),) * len(text))

@@ -52,6 +52,19 @@ class Job(Generic[T]):
             self.image = backend.upload(self._plan.pixels)
             self.answer(None)
 
+    @property
+    def needs_backend(self) -> bool:
+        """A pause does not, and nor does an added recogniser."""
+        is_added = isinstance(self.need, Recognize) and self.need.network is not None
+        return not (is_added or isinstance(self.need, YieldPoint))
+
+    def step_alone(self) -> None:
+        need, outputs = self.need, None
+        if isinstance(need, Recognize) and need.network:
+            with _timed([self], "recognize"):
+                outputs = need.network.recognize([(self._plan.pixels, q) for q in need.quads])
+        self.answer(outputs)
+
     def answer(self, value: object) -> None:
         """A fault in the job's own steps ends that job alone."""
         try:
@@ -83,9 +96,9 @@ def take_turn(backend: Backend, jobs: Sequence[Job[Any]]) -> None:
     for job in jobs:
         job.start(backend)
     while active := [job for job in jobs if not job.done and spent[job] < TURN_COST]:
-        if resting := next((job for job in active if isinstance(job.need, YieldPoint)), None):
-            spent[resting] += resting.cost
-            resting.answer(None)
+        if alone := next((job for job in active if not job.needs_backend), None):
+            spent[alone] += alone.cost
+            alone.step_alone()
             continue
         canvases = {job: job.need.canvases for job in active if isinstance(job.need, Detect)}
         words = {job: job.need.quads for job in active if isinstance(job.need, Recognize)}

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
 
 Model = Annotated[str | None, Option(help="The name of a shipped model: default or fast.")]
 ModelDir = Annotated[Path | None, Option(help="A folder made by `quadtext export`.")]
+Recognizers = Annotated[
+    list[str] | None,
+    Option(
+        "--recognizer",
+        help="A recogniser for other scripts: an .onnx file, a folder or a Hugging Face name."
+        " May be repeated.",
+    ),
+]
 Backend = Annotated[str | None, Option(help="auto (the default), tensorrt, cuda or cpu.")]
 Threads = Annotated[int | None, Option(help="CPU threads. The default is the CPU quota.")]
 

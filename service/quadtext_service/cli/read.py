@@ -42,6 +42,7 @@ def read(
     detector: flags.Detector = None,
     model: flags.Model = None,
     model_dir: flags.ModelDir = None,
+    recognizers: flags.Recognizers = None,
     backend: flags.Backend = None,
     threads: flags.Threads = None,
 ) -> None:
@@ -74,7 +75,11 @@ def read(
         if not ledger:
             writers.check_printable(kind, len(files))
         reader = flags.reader_from(
-            model=model, model_dir=model_dir, backend=backend, threads=threads
+            model=model,
+            model_dir=model_dir,
+            recognizers=recognizers or None,
+            backend=backend,
+            threads=threads,
         )
         converter = writers.Converter(stack.enter_context(reader), kind, options)
         if ledger:

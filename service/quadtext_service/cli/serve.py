@@ -14,6 +14,7 @@ def serve(
     port: Annotated[int | None, Option(help="8000 by default; 0 takes any free port.")] = None,
     model: flags.Model = None,
     model_dir: flags.ModelDir = None,
+    recognizers: flags.Recognizers = None,
     backend: flags.Backend = None,
     threads: flags.Threads = None,
 ) -> None:
@@ -22,6 +23,12 @@ def serve(
 
     processes.serve(
         flags.settings_from(
-            host=host, port=port, model=model, model_dir=model_dir, backend=backend, threads=threads
+            host=host,
+            port=port,
+            model=model,
+            model_dir=model_dir,
+            recognizers=recognizers or None,
+            backend=backend,
+            threads=threads,
         )
     )

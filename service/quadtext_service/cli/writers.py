@@ -39,7 +39,8 @@ class Converter:
         self.kind, self._reader = kind, reader
         self._task = reader.task(**options, format=kind if kind in MEDIA_TYPES else "json")
         settings = __version__, self._task.options.model_dump_json(), reader.model.manifest
-        self.fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()
+        added = "".join(each.sha256 for each in reader.model.added)
+        self.fingerprint = hashlib.sha256((repr(settings) + added).encode()).hexdigest()
 
     def parts(self, path: Path, faults: list[QuadtextError]) -> Iterator[bytes]:
         """The parts of one file. ndjson goes on past a page that fails, and adds it to `faults`."""

@@ -27,6 +27,12 @@ class Status(BaseModel):
     status: Literal["ok"] = "ok"
 
 
+class RecognizerInfo(BaseModel):
+    name: str
+    sha256: str
+    languages: list[str]
+
+
 class Info(BaseModel):
     version: str
     backend: str
@@ -38,6 +44,7 @@ class Info(BaseModel):
     model_hashes: dict[str, str]
     alphabet: str
     languages: list[str]
+    recognizers: list[RecognizerInfo]
     thresholds: Thresholds
     limits: Limits
 
@@ -61,6 +68,10 @@ async def info(request: Request) -> Info:
     reader: Reader = request.app.state.processor.reader
     backend, manifest = reader.backend.info, reader.model.manifest
     alphabet = alphabet_of(manifest.alphabet)
+    added = [
+        RecognizerInfo(name=each.name, sha256=each.sha256, languages=[*languages_of(each.alphabet)])
+        for each in reader.model.added
+    ]
     return Info(
         version=quadtext.__version__,
         backend=backend.name,
@@ -71,7 +82,8 @@ async def info(request: Request) -> Info:
         model=reader.model.name,
         model_hashes=manifest.sha256,
         alphabet="".join(alphabet.classes).replace(UNKNOWN, ""),
-        languages=list(languages_of(alphabet)),
+        languages=sorted(set(languages_of(alphabet)).union(*(each.languages for each in added))),
+        recognizers=added,
         thresholds=manifest.thresholds,
         limits=reader.limits,
     )

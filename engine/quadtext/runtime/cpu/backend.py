@@ -30,20 +30,13 @@ class CpuBackend:
         # The work is already spread over the cores, by image.
         cv2.setNumThreads(0)
         self._manifest = model.manifest
-        quantised = precision == "int8" or (
-            precision == "auto"
-            and "detector.int8.onnx" in model.manifest.sha256
-            and platform.machine().lower() in ("x86_64", "amd64")
-        )
-        suffix = ".int8.onnx" if quantised else ".onnx"
+        suffix, self._helpers = _suffix(model, precision), Helpers(threads - 1)
         self._detector = Network(model.file("detector" + suffix), threads, threads)
-        path = model.file("recognizer" + suffix)
-        self._recognizers = {n: Network(path, threads, threads, batch=n) for n in _GROUP_SIZES}
-        kind = "int8" if quantised else self._detector.float_type
+        self._recognizer = CpuRecognizer(model, threads, precision, self._helpers)
+        kind = "int8" if "int8" in suffix else self._detector.float_type
         # While one worker waits for Python's lock, a spare one keeps its core busy.
         workers = threads + threads // 2
         self.info = BackendInfo("cpu", device_name(), kind, workers, batch_size=2)
-        self._helpers = Helpers(threads - 1)
 
     def upload(self, page: Pixels) -> Pixels:
         return page
@@ -59,6 +52,21 @@ class CpuBackend:
             return DetectorOutput(
                 find_words(logits[0], offsets[0], boxes, size, threshold), heat[0].copy()
             )
+
+    def recognize(self, words: Sequence[tuple[Pixels, Floats]]) -> list[RecognizerOutput]:
+        return self._recognizer.recognize(words)
+
+    def close(self) -> None:
+        self._helpers.close()
+
+
+class CpuRecognizer:
+    """A model folder's recogniser."""
+
+    def __init__(self, model: ModelFolder, threads: int, precision: str, helpers: Helpers) -> None:
+        self.file, self._helpers = "recognizer" + _suffix(model, precision), helpers
+        path = model.file(self.file)
+        self._recognizers = {n: Network(path, threads, threads, batch=n) for n in _GROUP_SIZES}
 
     def recognize(self, words: Sequence[tuple[Pixels, Floats]]) -> list[RecognizerOutput]:
         by_width, groups = defaultdict(list), []
@@ -82,3 +90,12 @@ class CpuBackend:
 
     def close(self) -> None:
         self._helpers.close()
+
+
+def _suffix(model: ModelFolder, precision: str) -> str:
+    quantised = precision == "int8" or (
+        precision == "auto"
+        and "detector.int8.onnx" in model.manifest.sha256
+        and platform.machine().lower() in ("x86_64", "amd64")
+    )
+    return ".int8.onnx" if quantised else ".onnx"

@@ -16,6 +16,12 @@ def device_name() -> str:
     return str(_CORE.get_property("CPU", "FULL_DEVICE_NAME")).strip()
 
 
+def is_onnx(path: Path) -> bool:
+    """Given any other file, `read_model` tries other formats, whose parsers write to stderr."""
+    manager = openvino.frontend.FrontEndManager()
+    return bool(manager.load_by_framework("onnx").supported(str(path)))
+
+
 class Network:
     def __init__(
         self, path: Path, threads: int, streams: int = 1, *, batch: int = 1, exact: bool = False
@@ -37,12 +43,19 @@ class Network:
         shape = graph.input().partial_shape
         shape[0] = batch
         graph.reshape(shape)
+        self.input_shape = [each.get_length() if each.is_static else None for each in shape]
+        notes = (
+            graph.get_rt_info(["framework"]).astype(dict)
+            if graph.has_rt_info(["framework"])
+            else {}
+        )
+        self.metadata = {key: str(value.astype(str)) for key, value in notes.items()}
         self._model = _CORE.compile_model(graph, "CPU", settings)
         self.float_type = str(self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name())
         self._requests = Slots[Any](self._model.create_infer_request() for _ in range(streams))
 
     @contextmanager
-    def run(self, batch: Pixels) -> Iterator[list[Floats]]:
+    def run(self, batch: Pixels | Floats) -> Iterator[list[Floats]]:
         """The outputs are the runtime's own buffers, which last until the block ends."""
         with self._requests.lent(batch.nbytes) as request:
             request.set_input_tensor(openvino.Tensor(batch, shared_memory=True))
