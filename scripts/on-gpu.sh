@@ -8,16 +8,20 @@ out=$(realpath -m "$3")
 cd "$(dirname "$0")/.."
 . scripts/unpack.sh
 export OMP_NUM_THREADS=1
-sets=()
-for set in build/unpacked/data/*/train; do sets+=(--data "$set"); done
 cores=$(OMP_NUM_THREADS='' nproc)
 
 steps=()
 for pair in detector:$((cores * 9 / 16)) recognizer:$(((cores * 6 + 15) / 16)); do
+    sets=()
+    for set in build/unpacked/data/*/train; do
+        # The receipts have labels of lines, which only the recogniser takes.
+        [[ $pair == detector:* && $set == */sroie/* ]] || sets+=(--data "$set")
+    done
     # On SIGTERM a run validates and saves, which takes some seconds more.
     timeout --foreground --preserve-status "$2" "${PYTHON:-python3}" -c 'import quadtext_service.cli as c; c.main()' \
         train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2.5e-3 --decay 0.8 \
-        --validate-minutes 3.7 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts "${sets[@]}" "${@:4}" &
+        --validate-minutes 3.7 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts \
+        --texts build/unpacked/texts "${sets[@]}" "${@:4}" &
     steps+=($!)
 done
 status=0

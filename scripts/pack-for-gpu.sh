@@ -8,6 +8,7 @@ set -euo pipefail
 data=$(realpath "$1")
 version=${2:-3.12}
 fonts=${FONTS:-$HOME/.cache/quadtext/fonts}
+texts=${TEXTS:-$HOME/.cache/quadtext/texts}
 cd "$(dirname "$0")/.."
 python=${PYTHON:-.venv/bin/python}
 stage=$(mktemp -d)
@@ -25,13 +26,14 @@ copy_set() {
 }
 
 install common whole pydantic-settings structlog wordfreq
-install common bare --no-deps pillow-heif rapidfuzz shapely simplejpeg
-find "$stage/common/site/whole/wordfreq/data" -name '*.gz' -regextype posix-extended \
-    ! -regex '.*_(en|fr|de|es|it|pt|nl|sv|da|is|fi|ca)\.msgpack\.gz' -delete
+install common bare --no-deps isal pikepdf pillow-heif pypdfium2 python-bidi rapidfuzz shapely simplejpeg
+find "$stage/common/site/whole/wordfreq/data" -name 'large_*' ! -name 'large_en.*' -delete
 
 [ -d "$fonts" ] || scripts/fetch-fonts.sh "$fonts"
-for set in ic15 total_text born_digital iiit5k; do copy_set training $set/train; done
+for set in ic15 total_text born_digital iiit5k sroie; do copy_set training $set/train; done
 cp -r "$fonts" "$stage/training/fonts"
+[ -d "$texts" ] || scripts/fetch-texts.sh "$texts"
+cp -r "$texts" "$stage/training/texts"
 
 install testing openvino --no-deps openvino
 rm -f "$stage"/testing/site/openvino/openvino/libs/*{_gpu_,_npu_,_npu.}*

@@ -12,6 +12,8 @@ from quadtext.arrays import Floats, Indices
 _OFF_AXIS = 0.45
 # The most that two neighbours' heights differ by, and that a line is taller than its tallest word.
 _HEIGHT_RATIO, _THICKNESS = 2.0, 1.18
+# The quads along a line of this many heights wander more.
+_LONG, _LONG_THICKNESS = 15, 1.5
 # So few words, with a gap of this many heights, are more often separate signs than one line.
 _FEW, _GAP_AMONG_FEW = 3, 1.0
 _PARALLEL = np.cos(np.radians(20))
@@ -117,7 +119,8 @@ def _straightened(group: Indices, quads: Floats) -> list[Indices]:
     places = words @ geometry.axes(line)[0] / max(length, 1e-3)
     order = places.mean(1).argsort()
     gaps = (places.min(1)[order[1:]] - places.max(1)[order[:-1]]) / tallest
-    if thickness <= _THICKNESS * tallest and (len(group) > _FEW or gaps.max() < _GAP_AMONG_FEW):
+    most = _LONG_THICKNESS if length > _LONG * tallest else _THICKNESS
+    if thickness <= most * tallest and (len(group) > _FEW or gaps.max() < _GAP_AMONG_FEW):
         return [group[order]]
     cut = 1 + int((gaps - np.abs(np.linspace(-0.5, 0.5, len(gaps)))).argmax())
     return _straightened(group[order[:cut]], quads) + _straightened(group[order[cut:]], quads)

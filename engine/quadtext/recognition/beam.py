@@ -7,9 +7,9 @@ from quadtext.arrays import Floats
 from quadtext.recognition.alphabet import BLANK, Alphabet
 from quadtext.recognition.language_model import BOUNDARY, LanguageModel, symbols
 
-_WIDTH = 6
+_WIDTH = 8
 # A class is tried from this probability in its frame, and a text from this share of the best.
-_FAINT, _BEHIND = 0.01, 0.008
+_FAINT, _BEHIND = 0.006, 0.004
 
 
 @dataclass(frozen=True, slots=True)

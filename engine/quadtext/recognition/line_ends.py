@@ -19,8 +19,10 @@ _TEXT_PROBABILITY = 0.55
 _SLENDER = 7
 # The strip that is searched for ink: its pixels to a height, and its length inside and outside.
 _RESOLUTION, _INSIDE, _OUTSIDE = 20, 1, 2
-# Ink has this share of the letters' contrast. A line has ended at so much blank paper.
-_INK, _BLANK = 0.35, 0.6
+# Ink has at least this share of the letters' contrast, and blank paper at most this.
+_INK, _CLEAN = 0.4, 0.05
+# Ink this close is the last letter's own. A line has ended at so much blank paper.
+_OWN, _BLANK = 0.1, 0.6
 _PAPER_KEPT = 0.2
 
 
@@ -31,7 +33,7 @@ def extended(lines: list[TextLine], heat: HeatMap, page: Pixels) -> list[TextLin
     lines = _bridged(lines, heat)
     inked = [_ink_reach(line.quad, page) for line in lines]
     margins = np.maximum([line.margins for line in lines], inked)
-    margins = _within_room(np.stack([line.quad for line in lines]), margins).tolist()
+    margins = _within_room(np.stack([line.quad for line in lines]), margins, 0.5).tolist()
     return [replace(line, margins=(a, b)) for line, (a, b) in zip(lines, margins, strict=True)]
 
 
@@ -55,7 +57,9 @@ def _bridged(lines: list[TextLine], heat: HeatMap) -> list[TextLine]:
     )
     if not len(going_on):
         return lines
-    reach = _heat_reach(quads[going_on], heat, _STEPS).tolist()
+    margins = np.zeros((len(lines), 2))
+    margins[going_on] = _heat_reach(quads[going_on], heat, _STEPS)
+    reach = _within_room(quads, margins, 1)[going_on].tolist()
     for index, (before, after) in zip(going_on, reach, strict=True):
         quads[index] = replace(lines[index], margins=(before, after)).crop
     bridged = []
@@ -76,6 +80,7 @@ def _ink_reach(quad: Floats, page: Pixels) -> tuple[float, float]:
     if min(length, height) < 1:
         return 0, 0
     reach, rows = [], round(0.8 * _RESOLUTION)
+    inside, own = _INSIDE * _RESOLUTION, round(_OWN * _RESOLUTION)
     for corner, sign in ((quad[0], -1), (quad[1], 1)):
         outwards = sign * along * (height / length)
         origin = corner - _INSIDE * outwards + 0.1 * down - 0.5
@@ -84,25 +89,24 @@ def _ink_reach(quad: Floats, page: Pixels) -> tuple[float, float]:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         strip = cv2.warpAffine(page, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         contrast = np.ptp(cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), axis=0)
-        is_ink = contrast[_INSIDE * _RESOLUTION :] > _INK * int(
-            contrast[: _INSIDE * _RESOLUTION].max()
-        )
-        end = is_ink.tobytes().find(bytes(round(_BLANK * _RESOLUTION)))
-        reach.append(end / _RESOLUTION + _PAPER_KEPT if end > 0 else 0)
+        letters, beyond = int(contrast[:inside].max()), contrast[inside:]
+        end = (beyond > _CLEAN * letters).tobytes().find(bytes(round(_BLANK * _RESOLUTION)))
+        has_ink = end > 0 and beyond[own : max(end, own)].max(initial=0) > _INK * letters
+        reach.append(end / _RESOLUTION + _PAPER_KEPT if has_ink else 0)
     return reach[0], reach[1]
 
 
-def _within_room(quads: Floats, margins: Floats) -> Floats:
-    """The (N, 2) margins, held to half of the gap to the next line on the same axis."""
+def _within_room(quads: Floats, margins: Floats, share: float) -> Floats:
+    """The (N, 2) margins, held to this share of the gap to the next line on the same axis."""
     length, height = geometry.sides(quads).T + 1e-3
     unit, centres = geometry.axes(quads)[:, 0] / length[:, None], quads.mean(1)
-    pairs = geometry.touching(geometry.lengthened(quads, 2 * margins.max(1) * height / length))
+    pairs = geometry.touching(geometry.lengthened(quads, margins.max(1) / share * height / length))
     own, other = np.concatenate([pairs, pairs[:, ::-1]]).T
     corners = (quads[other] - centres[own, None]) @ (1, 1j) / (unit[own] @ (1, 1j))[:, None]
     top, bottom = corners.imag.min(1) / height[own], corners.imag.max(1) / height[own]
     in_line = (top < 0.1) & (bottom > -0.1)
     after = corners.real.mean(1) > 0
     nearest = np.where(after, corners.real.min(1), -corners.real.max(1))
-    room = ((nearest - length[own] / 2) / height[own] / 2).clip(0.05)
+    room = ((nearest - length[own] / 2) / height[own] * share).clip(0.05)
     np.minimum.at(margins, (own[in_line], after[in_line].astype(np.intp)), room[in_line])
     return margins

@@ -24,6 +24,8 @@ _BASE = {"LATIN": 1.0, "CYRILLIC": 0.004, "GREEK": 0.002}
 _PAGE_WEIGHT = 4
 # Codes are mostly Latin in any country.
 _CODE_FACTOR = 0.05
+# So are unknown words with an S or a J, which only Macedonian and Serbian have in Cyrillic.
+_RARE_HOMOGLYPHS = frozenset("\u0405\u0455\u0408\u0458")
 _LISTED_FACTOR = 1000
 _CLEAR = 0.9
 # A word that is read with a lower probability is not tried in scripts this much rarer than its own.
@@ -96,9 +98,9 @@ class Scripts:
 
         def weight(script: Script, option: Span) -> float:
             text = option.text
-            rarity = 1 if script == "LATIN" else _CODE_FACTOR
-            spelling = model.weight(text) + rarity * code_weight(len(text)) if model else 1
-            code = rarity if any(map(str.isdigit, text)) else 1
+            rarity = _CODE_FACTOR if _RARE_HOMOGLYPHS.intersection(text) else 1
+            spelling = (model.weight(text) if model else 0) + rarity * code_weight(len(text))
+            code = _CODE_FACTOR if script != "LATIN" and any(map(str.isdigit, text)) else 1
             listed = _LISTED_FACTOR if is_listed(text) else 1
             return option.probability * spelling * priors[script] * code * listed * bool(text)
 
@@ -149,4 +151,4 @@ class Scripts:
         )[0]
 
 
-scripts_of = lru_cache(maxsize=4)(Scripts)
+scripts_of = lru_cache(maxsize=16)(Scripts)

@@ -10,9 +10,9 @@ from quadtext.recognition.language_model import LanguageModel, code_weight
 from quadtext.recognition.spans import Span
 
 # A reading this likely stands however it is spelt, so that clear names and codes are never changed.
-_SURE = 0.9
+_SURE = 0.95
 # Under this, the search is slow and next to never right.
-_HOPELESS = 0.01
+_HOPELESS = 0.005
 # Digits, with all the signs, separators and currency marks that touch them.
 _NUMBER = re.compile(r"(?:[^\w\s] ?)*\d(?:[^\w\s]|\d| (?=\W))*")
 # A digit under this probability may be a letter, if it is the only one among so many letters.

@@ -8,9 +8,9 @@ from quadtext.errors import QuadtextError
 from quadtext_service.cli import build_engine, evaluate, export, propose, read, serve, train
 
 # The extra that brings each optional package.
-_EXTRAS = dict.fromkeys(
-    ("torch", "safetensors", "onnx", "nncf", "wordfreq", "huggingface_hub"), "train"
-) | {"matplotlib": "plots"}
+_EXTRAS = dict.fromkeys(("torch", "safetensors", "onnx", "nncf", "wordfreq"), "train") | {
+    "matplotlib": "plots"
+}
 
 app = typer.Typer(
     help="Read text in photos.",

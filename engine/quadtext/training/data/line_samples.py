@@ -1,6 +1,7 @@
 """An endless stream of crops for the recogniser: lines and words, synthetic and real."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -25,9 +26,15 @@ from quadtext.training.synthetic.texts import Casing, Texts
 
 # How often each kind of synthetic crop is drawn. A line takes some three times a word's work.
 _SHARES = {"signs": 32, "foreign_signs": 8, "prose": 3, "values": 10, "code": 4.5}
-_SHARES |= {"languages": 17, "unknown": 2.5, "textless": 1.5}
+_SHARES |= {"languages": 17, "unknown": 3.2, "textless": 1.5}
 _UPSIDE_DOWN_SHARE = 0.03
 _MOST_CHARACTERS = 60
+# Letters that stand between digits, where they are easily skipped or read as more digits.
+_UNITS = {
+    "zh": "20##年#月##日 19##年##月#日 #月#日 ###元 第##号 #时##分 ##.##万",
+    "ja": "20##年#月##日 #月#日 #,###円 第#回 ##時##分 #丁目##番",
+    "ko": "20##년 #월#일 #,###원 ##시##분 제##호",
+}
 
 
 class Precision(IntEnum):
@@ -117,8 +124,13 @@ class SyntheticLines:
         words = [self._prose.word(rng, language)[:12] for _ in range(rng.randint(1, 4))]
         words = ["".join(words)] if language in ("zh", "ja", "th") else words
         labels = [UNKNOWN]
+        if language in _UNITS and rng.random() < 0.4:
+            unit = words[0][:2] if rng.random() < 0.3 else None
+            form = "###" + unit if unit else rng.choice(_UNITS[language].split())
+            words = [fields.filled(rng, form)]
+            labels = [re.sub(r"[^\d.,]+", UNKNOWN, words[0])]
         font = self._fonts.covering(rng, "".join(words), "print")
-        if not font or any(map(self._alphabet.spells, "".join(words))):
+        if not font or any(c.isalpha() and self._alphabet.spells(c) for c in "".join(words)):
             return None
         known = rng.choice([fields.number(rng), self._texts.pick(rng, str.capitalize)])
         if rng.random() < 0.25 and font.covers(known) and self._is_label(known):
@@ -132,7 +144,7 @@ class SyntheticLines:
             crop = rectify(*drawn, augmentation.crop_width(rng, drawn[1], len("".join(words))))
         else:
             return None
-        precision = Precision.ALL_UNKNOWN if len(labels) == 1 else Precision.EXACT
+        precision = Precision.ALL_UNKNOWN if labels == [UNKNOWN] else Precision.EXACT
         return LineSample(crop, " ".join(labels), precision)
 
     def _textless(self, rng: random.Random) -> LineSample:

@@ -41,7 +41,7 @@ def _ink(rng: random.Random, font: Font, words: list[str], size: int, *, smooth:
     space = font.space * size / EM
     monospaced = space > 0.45 * size
     gap = space * (
-        1 if monospaced else rng.choice([1, 1, rng.uniform(0.8, 1.1), rng.uniform(1, 2.6)])
+        1 if monospaced else rng.choice([1, 1, rng.uniform(0.7, 1.1), rng.uniform(1, 2.6)])
     )
     tracking = size * rng.uniform(-0.04, 0.16) * (rng.random() < 0.08 and "".join(words).isascii())
     image = Image.new(
