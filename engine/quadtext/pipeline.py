@@ -100,7 +100,7 @@ class Pipeline:
             return self._passing(_without_text(found), thresholds.fused), []
         lines = text_lines.joined_words(found, thresholds, reads_lines=manifest.reads_lines)
         extend = partial(extended, heat=heat, page=pixels)
-        free, words = yield from self._words(extend(lines), extend)
+        free, words = yield from self._words(extend(lines), partial(extend, aspect=0.5))
         words = self._passing(words, thresholds.fused)
         return words, unread_places(found, free, words, thresholds)
 

@@ -12,7 +12,7 @@ from quadtext.reading_task import ReadPage
 from quadtext.schema import Options
 
 # Of a word that has been read, and of its objects and text while the reply is being written.
-_KEPT_WORD, _WRITTEN_WORD, _WRITTEN_CHARACTER = 1200, 4000, 900
+_KEPT_WORD, _WRITTEN_WORD, _WRITTEN_CHARACTER = 1200, 4800, 900
 _WRITTEN_PROPOSAL = 2600
 
 
@@ -34,7 +34,8 @@ def reading(page: PageInfo, scales: float = 1) -> int:
     """The pixels, and the heat maps and words found in them. `scales` is a ratio of areas."""
     # A small page may be all small print, and is enlarged.
     words = 16 * min(page.pixels, 500_000) + round(page.pixels * (2.5 + scales / 2))
-    return page.held_bytes + words + 3_000_000
+    # The rest is one step's frames, over an alphabet of some 500 classes.
+    return page.held_bytes + words + 12_000_000
 
 
 def proposal_search(page: PageInfo) -> int:

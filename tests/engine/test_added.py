@@ -17,7 +17,7 @@ import yaml
 from PIL import Image, ImageDraw, ImageFont
 
 from quadtext.errors import BadOptionError, ModelError
-from quadtext.models.manifest import SHIPPED, ModelFolder, write_manifest
+from quadtext.models.manifest import SHIPPED, write_manifest
 from quadtext.reader import Reader
 from quadtext.runtime.added import open_recognizer
 from quadtext.runtime.cpu.paddle import PaddleRecognizer
@@ -30,6 +30,12 @@ HEBREW = "אבגדהוזחטיכלמםנסעפצקרשת0123456789.()"
 CHINESE = "这是中文的一个字"
 
 
+@pytest.fixture
+def reader(line_reader):
+    """The stand-in gives one text for any crop, so the default must hand it whole lines."""
+    return line_reader
+
+
 @pytest.fixture(scope="module")
 def page():
     """A line for the default recogniser, and one that it leaves."""
@@ -40,7 +46,7 @@ def page():
 def adding(reader, tmp_path):
     def add(text, entries=HAN, **options):
         path = recognizer(tmp_path / "model.onnx", text, entries, **options)
-        return Reader(backend=reader.backend, recognizers=[path], threads=1)
+        return Reader(reader.model.path, reader.backend, recognizers=[path], threads=1)
 
     return add
 
@@ -75,7 +81,7 @@ def test_the_surest_of_several_reads_the_line(reader, page, tmp_path):
         recognizer(tmp_path / "b.onnx", CHINESE),
     ]
     for order in paths, paths[::-1]:
-        added = Reader(backend=reader.backend, recognizers=order, threads=1)
+        added = Reader(reader.model.path, reader.backend, recognizers=order, threads=1)
         assert added.read(page).text.split() == ["Welcome", CHINESE]
 
 
@@ -138,10 +144,10 @@ def test_the_network_is_given_padded_bgr_from_minus_one_to_one(tmp_path, monkeyp
 
 def test_a_model_folder_can_be_added(reader, tmp_path):
     """Its classes for small Latin letters are renamed as Georgian, and the default's as unknown."""
-    manifest, latin = ModelFolder.open().manifest, "abcdefghijklmnopqrstuvwxyz"
+    manifest, latin = reader.model.manifest, "abcdefghijklmnopqrstuvwxyz"
     georgian = str.maketrans(latin, "".join(map(chr, range(0x10D0, 0x10D0 + 26))))
     for name, table in ("own", georgian), ("default", str.maketrans(latin, "\ufffd" * 26)):
-        shutil.copytree(SHIPPED, tmp_path / name)
+        shutil.copytree(reader.model.path, tmp_path / name)
         renamed = manifest.model_copy(update={"alphabet": manifest.alphabet.translate(table)})
         write_manifest(tmp_path / name, renamed)
     added = Reader(tmp_path / "default", reader.backend, recognizers=tmp_path / "own", threads=1)
@@ -181,7 +187,7 @@ def test_the_service_lists_it_and_reads_with_it(page, tmp_path):
         assert server.post("/detect?languages=ko", content=data).status_code == 422
 
 
-def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, tmp_path):
+def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, line_model, tmp_path):
     model = recognizer(tmp_path / "model.onnx", CHINESE).read_bytes()
     commit, agents, digest = "a" * 40, [], hashlib.sha256(model).hexdigest()
     listing = {"id": "maker/zh", "sha": commit, "siblings": [{"rfilename": "inference.onnx"}]}
@@ -209,7 +215,14 @@ def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, tmp_path
             "HF_HOME": str(tmp_path / "cache"),
             "no_proxy": "127.0.0.1",
         }
-        command = [QUADTEXT, "read", tmp_path / "page.png", "--threads", "1", "--recognizer"]
+        command = [
+            QUADTEXT,
+            "read",
+            tmp_path / "page.png",
+            "--model-dir",
+            line_model,
+            "--recognizer",
+        ]
         found, absent = (
             subprocess.run([*command, name], env=variables, capture_output=True, text=True)
             for name in ("maker/zh", "maker/none")
@@ -228,7 +241,7 @@ def test_a_real_recogniser_reads_rows_and_columns_and_makes_up_no_korean(reader)
     path = Path.home() / ".cache/quadtext/fonts/NotoSansCJK-Regular.ttc"
     if not (source := os.environ.get("QUADTEXT_TEST_RECOGNIZER")) or not path.is_file():
         pytest.skip("needs QUADTEXT_TEST_RECOGNIZER and the fetched fonts")
-    added = Reader(backend=reader.backend, recognizers=source, threads=1)
+    added = Reader(reader.model.path, reader.backend, recognizers=source, threads=1)
 
     def read(*texts, **options):
         image = Image.new("RGB", (480, 420), "white")

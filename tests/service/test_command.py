@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -132,7 +133,10 @@ def test_an_interrupt_does_not_wait_for_the_file_under_way(tmp_path):
     word("NORTH").save(tmp_path / "a.png")
     (tmp_path / "b.pdf").write_bytes(written(with_slow_page(typed("SOUTH"))))
     out, patient = tmp_path / "out", os.environ | {"QUADTEXT_PDF_PAGE_SECONDS": "60"}
-    with subprocess.Popen([QUADTEXT, "read", tmp_path, "--out", out], env=patient) as process:
+    # A shell's background job ignores SIGINT, and so would its children.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [QUADTEXT, "read", tmp_path, "--out", out]
+    with subprocess.Popen(command, env=patient, preexec_fn=heeding) as process:
         eventually((out / "a.read.txt").exists)
         children = eventually(psutil.Process(process.pid).children)
         process.send_signal(signal.SIGINT)

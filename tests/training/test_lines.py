@@ -26,7 +26,8 @@ def synthetic(fonts):
 
 
 @pytest.mark.parametrize("kind", ["prose", "values", "code"])
-def test_drawn_lines_say_what_their_labels_do(reader, synthetic, kind):
+def test_drawn_lines_say_what_their_labels_do(line_reader, synthetic, kind):
+    reader = line_reader
     rng = random.Random(0)
     samples = list(filter(None, (synthetic.makers[kind](rng) for _ in range(30))))
     quads = [np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]) * s.crop.shape[1::-1] for s in samples]

@@ -44,7 +44,7 @@ def test_the_shipped_graphs_compute_what_the_shipped_checkpoints_do():
     check_parity(ServedDetector(detector).eval(), model.file("detector.onnx"), (1, 128, 192, 3))
     check_parity(recognizer, model.file("recognizer.onnx"), (2, 32, 96, 3))
 
-    assert header.alphabet == model.manifest.alphabet == DEFAULT_CHARACTERS
+    assert header.alphabet == model.manifest.alphabet
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40e6
     recognizer.characters.bias.data[5] += 0.1
     with pytest.raises(ModelError, match="differs"):

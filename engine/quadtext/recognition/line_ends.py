@@ -26,11 +26,16 @@ _OWN, _BLANK = 0.1, 0.6
 _PAPER_KEPT = 0.2
 
 
-def extended(lines: list[TextLine], heat: HeatMap, page: Pixels) -> list[TextLine]:
-    """Widen each line's margins over the text and the ink beyond it, but not into another line."""
+def extended(
+    lines: list[TextLine], heat: HeatMap, page: Pixels, aspect: float = _SLENDER
+) -> list[TextLine]:
+    """Widen each line's margins over the ink beyond it, but not into another line.
+
+    Lines of over this aspect ratio also follow the heat map.
+    """
     if not lines:
         return []
-    lines = _bridged(lines, heat)
+    lines = _bridged(lines, heat, aspect)
     inked = [_ink_reach(line.quad, page) for line in lines]
     margins = np.maximum([line.margins for line in lines], inked)
     margins = _within_room(np.stack([line.quad for line in lines]), margins, 0.5).tolist()
@@ -47,11 +52,11 @@ def _heat_reach(quads: Floats, heat: HeatMap, steps: Floats) -> Floats:
     return np.asarray(steps[0] * is_text.cumprod(2).sum(2))
 
 
-def _bridged(lines: list[TextLine], heat: HeatMap) -> list[TextLine]:
+def _bridged(lines: list[TextLine], heat: HeatMap, aspect: float) -> list[TextLine]:
     """Lengthen slender lines as far as the heat map sees text, and join those that then meet."""
     quads = np.stack([line.quad for line in lines])
     length, height = geometry.sides(quads).T
-    slender = np.flatnonzero(length > _SLENDER * height)
+    slender = np.flatnonzero(length > aspect * height)
     going_on = (
         slender[_heat_reach(quads[slender], heat, _STEPS[:1]).any(1)] if len(slender) else slender
     )

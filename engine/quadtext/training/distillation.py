@@ -26,4 +26,4 @@ class Teacher:
         with torch.no_grad():
             target = (self._model(crops)[0][..., self._classes] / _TEMPERATURE).log_softmax(-1)
         student = (log_probs / _TEMPERATURE).log_softmax(-1)[..., self._students_classes]
-        return _TEMPERATURE**2 * (target.exp() * (target - student)).sum()
+        return torch.sum(target.exp() * (target - student)) * _TEMPERATURE**2

@@ -108,9 +108,9 @@ def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
         score_map, thresholds = fit_scores(Reader(folder, "cpu"), held_out)
         update(score_map=score_map, thresholds=thresholds)
     else:
-        update(
-            **{name: getattr(shipped, name) for name in ("calibration", "score_map", "thresholds")}
-        )
+        own = {"temperature": ModelFolder.open(folder).manifest.thresholds.temperature}
+        thresholds = shipped.thresholds.model_copy(update=own)
+        update(calibration=shipped.calibration, score_map=shipped.score_map, thresholds=thresholds)
     reader = Reader(folder, "cpu")
     fast = reader.model.manifest.thresholds.model_copy(update=FAST)
     update(known_words=self_check.sure_words(reader), presets={"fast": fast})
