@@ -45,6 +45,6 @@ HF_HUB_CACHE=$stage/trunk/hub "$python" -c \
 rm -rf build/pack
 mkdir -p build/pack
 for name in common training testing trunk; do
-    tar -C "$stage/$name" -cf - . | xz -T0 -2 | split -d -b "${PART_SIZE:-36M}" - "build/pack/$name-"
+    tar -C "$stage/$name" -cf - . | xz -T0 -2 | split -d -b "${PART_SIZE:-30M}" - "build/pack/$name-"
 done
 ls -l build/pack
