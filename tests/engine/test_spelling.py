@@ -175,3 +175,10 @@ def test_any_frames_give_words_with_scores_and_no_spaces(seed, evenness):
         assert word.text.split() == [word.text]
         assert len(word.peaks) == len(word.text)
         assert 0 <= word.recognition <= 1
+
+
+def test_a_number_is_doubted_for_its_sign_and_hardly_for_letters_like_its_digits():
+    [alike] = words_of("6", {"0": 0.6, "O": 0.4}, {"5": 0.6, "S": 0.4}, "2")
+    [signed] = words_of({"-": 0.4}, *"605")
+    assert (alike.text, alike.recognition > 0.85) == ("6052", True)
+    assert (signed.text, signed.recognition) == ("605", pytest.approx(0.6))

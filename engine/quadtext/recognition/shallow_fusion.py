@@ -2,9 +2,14 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
+
+from quadtext.arrays import Flags
 from quadtext.recognition import beam, ctc
+from quadtext.recognition.alphabet import Alphabet
 from quadtext.recognition.cases import cases_of
 from quadtext.recognition.language_model import LanguageModel, code_weight
 from quadtext.recognition.spans import Span
@@ -17,15 +22,18 @@ _HOPELESS = 0.005
 _NUMBER = re.compile(r"(?:[^\w\s] ?)*\d(?:[^\w\s]|\d| (?=\W))*")
 # A digit under this probability may be a letter, if it is the only one among so many letters.
 _CLEAR_DIGIT, _LETTERS_AROUND = 0.7, 4
+# The prior odds of a letter, in a word that is read without any.
+_LETTER_IN_NUMBER = 0.1
 
 
 def respelt(span: Span, model: LanguageModel) -> Span:
     """The text that best suits both the frames and the model, with its share of all the weight."""
     text = span.text
-    if not _HOPELESS < span.probability < _SURE or sum(map(str.isalpha, text)) <= sum(
-        map(str.isdigit, text)
-    ):
+    if not _HOPELESS < span.probability < _SURE:
         return span
+    letters, digits = sum(map(str.isalpha, text)), sum(map(str.isdigit, text))
+    if letters <= digits:
+        return _as_number(span) if digits and not letters and len(text) > 2 else span
     alphabet, cases = span.alphabet, cases_of(span.alphabet.characters)
     probs = cases.parted(span.posteriors.dense())
     folded, plain = cases.folded(probs), cases.lowered(text)
@@ -49,6 +57,19 @@ def respelt(span: Span, model: LanguageModel) -> Span:
     if labels == span.path.labels:
         probability = max(probability, span.probability)
     return replace(span, path=ctc.Path(labels, list(frames), peaks), probability=probability)
+
+
+def _as_number(span: Span) -> Span:
+    """Among digits, a letter is no real rival. Doubt about a sign or a separator still counts."""
+    probs = span.posteriors.dense()
+    probs[:, _letters(span.alphabet)] *= _LETTER_IN_NUMBER
+    probs /= probs.sum(1, keepdims=True).clip(_LETTER_IN_NUMBER)
+    return replace(span, probability=float(ctc.probabilities([probs], [span.path.labels])[0]))
+
+
+@lru_cache(maxsize=16)
+def _letters(alphabet: Alphabet) -> Flags:
+    return np.array([False, *map(str.isalpha, alphabet.characters)])
 
 
 def _keeps_numbers(span: Span, spelling: str) -> bool:
