@@ -12,7 +12,7 @@ from quadtext.recognition.alphabet import PLAIN_FORMS, Alphabet
 # The shared weights learn so many times as fast as the rest of the network.
 _GAIN = 8
 # A new class starts this far below its model, in logits, so that it spoils no reading at first.
-_HANDICAP = 4
+_HANDICAP = 9
 # Characters that Unicode does not decompose, and the known ones that they most resemble.
 _RESEMBLES = PLAIN_FORMS | dict(
     zip(
@@ -64,6 +64,8 @@ def plain_state(model: nn.Module) -> dict[str, Tensor]:
 def for_alphabet(layer: nn.Linear, old: Alphabet, new: Alphabet) -> nn.Linear:
     """Known characters keep their weights. A new one starts from the known one most like it."""
     changed = nn.Linear(layer.in_features, len(new))
+    # A character that is like no other starts as an unlikely average of them all.
+    changed.weight[:], changed.bias[:] = layer.weight.mean(0), layer.bias.mean() - _HANDICAP
     changed.weight[0], changed.bias[0] = layer.weight[0], layer.bias[0]
     for row, character in enumerate(new.characters, 1):
         parts = normalize("NFD", character)
