@@ -135,7 +135,9 @@ class Reading(Generic[OptionsT]):
             async for info, page in pages:
                 result: T | Exception
                 try:
-                    result = await asyncio.wait_for(page, seconds)
+                    # In Python 3.11, `wait_for` swallows a cancellation if the page is ready.
+                    async with asyncio.timeout(seconds):
+                        result = await page
                 except TimeoutError:
                     late = DeadlineError(f"page {info.number}: it took over {seconds:g} s")
                     result = gate.dropped("deadline", late)

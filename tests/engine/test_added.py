@@ -260,7 +260,7 @@ def test_a_real_recogniser_reads_rows_and_columns_and_makes_up_no_korean(reader)
 
 
 @pytest.mark.parametrize("name", [*HOSTED, *REAL_GPUS])
-def test_it_reads_beside_a_gpu_back_end(name, page, tmp_path):
+def test_it_reads_beside_a_gpu_back_end(name, page, line_model, tmp_path):
     path = recognizer(tmp_path / "model.onnx", CHINESE)
-    added = Reader(backend=reader_on(name).backend, recognizers=path, threads=1)
+    added = Reader(line_model, reader_on(name, line_model).backend, recognizers=path, threads=1)
     assert added.read(page).text.split() == ["Welcome", CHINESE]

@@ -2,7 +2,6 @@
 
 import io
 import json
-import socket
 import threading
 import time
 from contextlib import suppress
@@ -142,8 +141,6 @@ def test_a_client_that_does_not_read_stops_the_reading_and_is_dropped():
     body = tiff(*[dense_page(8, 10)[0]] * 60)
     with in_process(stall_seconds=1) as (server, _):
         upload = begin_upload(server.port, None, body=body, path=STREAM + "&characters=true")
-        # Left to itself, the client's kernel may grow its buffer until that holds the whole reply.
-        upload.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65_536)
         await_metric(server, 'drops_total{reason="unread_reply"} 1.0')
         await_metric(server, "admitted_requests 0.0")
         read = server.get("/metrics").text.partition('stage_seconds_count{stage="decode"} ')[2]

@@ -15,12 +15,12 @@ REAL_GPUS = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "ten
 
 
 @cache
-def reader_on(name):
+def reader_on(name, folder=None):
     if name == "cpu-float":
-        return Reader(backend="cpu", precision="float")
+        return Reader(folder, "cpu", precision="float")
     if not name.endswith("-host"):
         try:
-            return Reader(backend=name)
+            return Reader(folder, name)
         except BackendError as error:
             # Only TensorRT may be absent: a GPU run that skipped everything would prove nothing.
             if name == "tensorrt" and "cannot run" in str(error):
@@ -32,7 +32,9 @@ def reader_on(name):
     from tests.support.host_device import HostDevice, host_kernel
 
     if name == "cuda-host":
-        return Reader(backend=open_cuda(ModelFolder.open(), HostDevice(), host_kernel))
-    with tempfile.TemporaryDirectory() as folder:
-        backend = open_tensorrt(ModelFolder.open(), HostDevice(), FakeTensorRT(), Path(folder))
-    return Reader(backend=backend)
+        return Reader(folder, open_cuda(ModelFolder.open(folder), HostDevice(), host_kernel))
+    with tempfile.TemporaryDirectory() as cached:
+        backend = open_tensorrt(
+            ModelFolder.open(folder), HostDevice(), FakeTensorRT(), Path(cached)
+        )
+    return Reader(folder, backend)
