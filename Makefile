@@ -7,7 +7,7 @@ LOWEST ?= .venv-lowest
 LOCK ?= constraints.txt
 INSTALL := $(BIN)/pip install -q $(addprefix -c ,$(LOCK))
 # The locked PyTorch. A CPU build of this version satisfies the lock too.
-TORCH := 2.13.0
+TORCH := 2.14.1
 
 .PHONY: serve test lint lock check-lowest check-gpu-build test-gpu check-deploy check-paper drills bench
 
@@ -26,7 +26,7 @@ lint: $(VENV)/gpu-build.done
 # Keeps each locked version that still fits. UPGRADE=--upgrade takes the newest.
 lock: | $(BIN)/uv
 	echo 'torch==$(TORCH)' | $(BIN)/uv pip compile -q pyproject.toml -c - --all-extras --universal \
-		--python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
+		--python-version 3.14 --no-annotate --custom-compile-command 'make lock' \
 		-o constraints.txt $(UPGRADE)
 
 # The tests, with each dependency that users install at its lower bound.

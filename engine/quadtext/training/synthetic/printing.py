@@ -1,4 +1,4 @@
-"""Lines of print, as a screen, a scanner, a fax machine or a phone's camera gives them."""
+"""A line of print among its neighbours, for the recogniser."""
 
 import random
 
@@ -8,8 +8,7 @@ from PIL import Image, ImageDraw
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.training.data import augmentation
-from quadtext.training.synthetic import painting
+from quadtext.training.synthetic import media
 from quadtext.training.synthetic.fonts import EM, Font
 
 
@@ -23,7 +22,7 @@ def printed_line(
     size = rng.randint(11, 18) if till else round(11 * 3.3 ** rng.random())
     ink = _ink(rng, font, words, size, smooth=not till and (size < 14 or rng.random() > 0.04))
     if till:
-        ink, size = _dotted(rng, ink), 3 * size
+        ink, size = media.dotted(rng, ink), 3 * size
     left, top, width, height = cv2.boundingRect(ink)
     if not width:
         return None
@@ -32,9 +31,7 @@ def printed_line(
     box = left, top - spare, left + width, top + height + spare
     ink, room = _among_other_print(rng, ink, (left, left + width), size)
     _add_rules(rng, ink, box, size)
-    medium = rng.choice([_scanned, _photographed, _photographed]) if till else None
-    medium = medium or rng.choice([_on_screen, _on_screen, _scanned, _scanned, _photographed])
-    return medium(rng, ink, size), _outline(rng, box, size, room)
+    return media.captured(rng, ink, size, till=till), _outline(rng, box, size, room)
 
 
 def _ink(rng: random.Random, font: Font, words: list[str], size: int, *, smooth: bool) -> Pixels:
@@ -54,18 +51,6 @@ def _ink(rng: random.Random, font: Font, words: list[str], size: int, *, smooth:
             x = font.write(pen, x, round(2.35 * size), part, size) + tracking
         x += gap + 2 * max(tracking, 0) + size * rng.uniform(0.3, 1.6) * (rng.random() < 0.08)
     return np.array(image)[:, : round(x) + 2 * size]
-
-
-def _dotted(rng: random.Random, ink: Pixels) -> Pixels:
-    """Each pixel as a dot three pixels wide, from a head with some weak pins."""
-    dot = np.ones((3, 3), np.float32)
-    dot[2] *= rng.choice([1, 1, 0.5, 0.1])
-    dot[:, 2] *= rng.choice([1, 1, 1, 0.4])
-    dots = np.kron(ink, dot)
-    for _ in range(rng.choice([0, 0, 0, 6])):
-        x = rng.randrange(dots.shape[1])
-        dots[:, x : x + rng.randint(1, 3)] *= rng.uniform(0, 0.6)
-    return cv2.GaussianBlur(dots.astype(np.uint8), (3, 3), 0)
 
 
 def _among_other_print(
@@ -121,71 +106,3 @@ def _outline(rng: random.Random, box: tuple[float, ...], size: int, room: list[f
     quad[:, 1] += slope * geometry.CORNER_SIGNS[:, 0]
     quad[:, 0] += rng.gauss(0, 0.04 * size) * geometry.CORNER_SIGNS[:, 1] * (rng.random() < 0.3)
     return quad
-
-
-def _on_screen(rng: random.Random, ink: Pixels, size: int) -> Pixels:
-    height, width = ink.shape
-    paper = rng.choice([(255, 255, 255), (rng.randint(0, 50),) * 3, painting.any_colour(rng)])
-    # Syntax colouring changes the colour along the line.
-    colours = [painting.contrasting(rng, paper, 85) for _ in range(rng.choice([1, 1, 1, 6]))]
-    if rng.random() < 0.35:
-        paper, colours = (255, 255, 255), [(0, 0, 0)]
-    paint = cv2.resize(
-        np.array([colours], np.uint8), (width, height), interpolation=cv2.INTER_NEAREST
-    )
-    ink = cv2.LUT(ink, (255 * np.linspace(0, 1, 256) ** rng.uniform(0.65, 1.4)).astype(np.uint8))
-    image = painting.blend(painting.filled(paper, height, width), paint, ink)
-    if rng.random() < 0.2:  # Subpixel antialiasing moves red and blue a third of a pixel apart.
-        for channel, kernel in ((0, [[0.33, 0.67, 0]]), (2, [[0, 0.67, 0.33]])):
-            image[..., channel] = cv2.filter2D(image[..., channel], -1, np.array(kernel))
-    return augmentation.compressed(rng, image) if size > 13 and rng.random() < 0.2 else image
-
-
-def _scanned(rng: random.Random, ink: Pixels, size: int) -> Pixels:
-    height, width = ink.shape
-    if rng.random() < 0.1:
-        ink = _watermarked(rng, ink)
-    grey = cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
-    grey = cv2.GaussianBlur(grey, (0, 0), rng.uniform(0.25, 0.3 + 0.025 * size))
-    if size > 17 and rng.random() < 0.5:
-        squash = 2 if size > 23 and rng.random() < 0.4 else 1  # A fax has half as many rows.
-        grey = cv2.resize(grey, (width, height // squash), interpolation=cv2.INTER_AREA)
-        darkest = int(grey.min())
-        level = darkest + (255 - darkest) * rng.uniform(0.45, 0.78)
-        black = augmentation.noisy(rng, grey, rng.uniform(2, 24))[..., 1] < level
-        grey = cv2.cvtColor(np.where(black, 0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
-        grey = cv2.resize(grey, (width, height), interpolation=rng.choice([0, 1]))
-        if rng.random() < 0.3:  # Small scans are often reduced from black and white ones.
-            small = cv2.resize(grey, None, fx=13 / size, fy=13 / size, interpolation=cv2.INTER_AREA)
-            grey = cv2.resize(small, (width, height))
-    else:
-        grey = augmentation.faded(rng, grey) if rng.random() < 0.3 else grey
-        grey = augmentation.noisy(rng, grey, rng.uniform(0, 6))
-    for _ in range(rng.choice([0, 0, 0, width // size])):
-        grey[rng.randrange(height), rng.randrange(width)] = rng.randint(0, 160)
-    return augmentation.compressed(rng, grey) if rng.random() < 0.35 else grey
-
-
-def _watermarked(rng: random.Random, ink: Pixels) -> Pixels:
-    """Large faint letters at a slant, or print that shows through from the other side."""
-    height, width = ink.shape
-    centre = width * rng.uniform(0.2, 0.8), height / 2
-    turn = cv2.getRotationMatrix2D(centre, rng.choice([0, 35]), rng.choice([1, 3, 5]))
-    mark = cv2.blur(cv2.warpAffine(ink[:, ::-1], turn, (width, height)), (3, 3))
-    return np.maximum(ink, cv2.convertScaleAbs(mark, alpha=rng.uniform(0.08, 0.28)))
-
-
-def _photographed(rng: random.Random, ink: Pixels, size: int) -> Pixels:
-    height, width = ink.shape
-    ink = augmentation.rippled(rng, ink, 0.04 * size)
-    level = rng.randint(130, 250)
-    paper = tuple(level - rng.randint(0, 30) for _ in range(3))
-    dark = tuple(round(each * rng.uniform(0.9, 1) * 0.7 * (level % 10) / 10) for each in paper)
-    ground = painting.shaded(rng, paper, height, width, 18)
-    image = painting.blend(ground, painting.filled(dark, height, width), ink)
-    if rng.random() < 0.5:  # Shadows, creases and glare.
-        image = augmentation.unevenly_lit(rng, image)
-    image = augmentation.blurred(rng, image, 0.06 * size)
-    image = augmentation.noisy(rng, image, rng.uniform(0.5, 5))
-    image = 255 - image if rng.random() < 0.1 else image
-    return augmentation.compressed(rng, image) if rng.random() < 0.5 else image
