@@ -59,7 +59,7 @@ def test_a_worker_forked_after_opencv_has_used_its_threads_draws_batches():
     """In a process of its own, since no earlier test may have limited OpenCV's threads."""
     program = """
 import cv2, numpy, torch
-from quadtext.training.data.loader import DataLoader, Stream, feed
+from quadtext.training.data.loader import Stream, feed, from_workers
 
 class Blurs:
     def batches(self, rng):
@@ -69,8 +69,7 @@ class Blurs:
 cv2.setNumThreads(2)
 next(Blurs().batches(None))
 feed(Blurs(), "", torch.device("cpu"), 0)
-loader = DataLoader(Stream(Blurs(), ""), None, num_workers=1, timeout=30)
-print(int(next(iter(loader))["images"].sum()))
+print(int(next(from_workers(Stream(Blurs(), ""), 1))["images"].sum()))
 """
     output = subprocess.check_output([sys.executable, "-c", program], timeout=120)
     assert int(output) == 999 * 999

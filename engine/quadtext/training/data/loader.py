@@ -41,6 +41,18 @@ def feed(samples: Samples, seed: str, device: torch.device, workers: int) -> Ite
     stream = Stream(samples, seed)
     if device.type == "cpu":
         return iter(stream)
-    loader = DataLoader(stream, None, num_workers=workers, pin_memory=True, in_order=False)
     room = round(_REPLAY_SHARE * torch.cuda.get_device_properties(device).total_memory)
-    return with_echoing(iter(loader), samples.varied, device, room)
+    return with_echoing(from_workers(stream, workers), samples.varied, device, room)
+
+
+def from_workers(stream: Stream, workers: int) -> Iterator[Batch]:
+    """They are forked, so that they share the decoded photos. Fonts cannot be pickled, either."""
+    loader = DataLoader(
+        stream,
+        None,
+        num_workers=workers,
+        multiprocessing_context="fork" if workers else None,
+        pin_memory=torch.cuda.is_available(),
+        in_order=False,
+    )
+    return iter(loader)
