@@ -1,4 +1,12 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+# A name on the PATH is not enough, since a version manager's shim may have nothing behind it.
+FOUND_PYTHON = $(shell for name in python$(PYTHON_VERSION) python3; do \
+	$$name -V 2>/dev/null | grep -q '^Python $(PYTHON_VERSION)\.' && echo $$name && break; done)
+NO_PYTHON = quadtext needs Python $(PYTHON_VERSION), as some of its libraries have no wheels for \
+	later versions. Install it beside your own, for example with `uv python install \
+	$(PYTHON_VERSION)` or `pyenv install $(PYTHON_VERSION)`. If python$(PYTHON_VERSION) is then not \
+	on the PATH, name it: make PYTHON=/path/to/python$(PYTHON_VERSION)
+PYTHON ?= $(or $(FOUND_PYTHON),$(error $(NO_PYTHON)))
 VENV ?= .venv
 BIN := $(VENV)/bin
 TOOLS ?= .tools
@@ -26,23 +34,23 @@ lint: $(VENV)/gpu-build.done
 # Keeps each locked version that still fits. UPGRADE=--upgrade takes the newest.
 lock: | $(BIN)/uv
 	echo 'torch==$(TORCH)' | $(BIN)/uv pip compile -q pyproject.toml -c - --all-extras --universal \
-		--python-version 3.14 --no-annotate --custom-compile-command 'make lock' \
+		--python-version $(PYTHON_VERSION) --no-annotate --custom-compile-command 'make lock' \
 		-o constraints.txt $(UPGRADE)
 
 # The tests, with each dependency that users install at its lower bound.
 check-lowest: | $(BIN)/uv
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile -q pyproject.toml --extra train --extra plots --extra cuda --no-deps \
-		--resolution lowest-direct --python $(LOWEST) -o $(LOWEST)/lowest.txt
+		--resolution lowest-direct --only-binary :all: --python $(LOWEST) -o $(LOWEST)/lowest.txt
 	$(BIN)/uv pip install -q --python $(LOWEST) -c $(LOWEST)/lowest.txt -e '.[dev,gpu-build]'
 	$(LOWEST)/bin/pytest -m 'not (gpu or deploy or paper)'
 
 check-gpu-build: $(VENV)/gpu-build.done
 	$(BIN)/pytest -m gpu_build
 
-# Uses the machine's own Python and PyTorch, and installs nothing.
+# Uses the machine's own python3 and PyTorch unless PYTHON is given, and installs nothing.
 test-gpu:
-	PYTHON=$(PYTHON) scripts/test-gpu.sh
+	scripts/test-gpu.sh
 
 # Building the images needs root, buildah and debootstrap. GPU_IMAGE=cuda or tensorrt builds that too.
 check-deploy: $(VENV)/dev.done $(TOOLS)/done

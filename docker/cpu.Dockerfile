@@ -1,6 +1,6 @@
 # Build from the repository's root: docker build -f docker/cpu.Dockerfile -t quadtext:cpu .
-# BASE is any Linux image with glibc, Python 3.11 or later as python3, and its venv module.
-ARG BASE=python:3.12-slim
+# BASE is any Linux image with glibc, Python 3.14 as python3, and its venv module.
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS build
 WORKDIR /opt/source

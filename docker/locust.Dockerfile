@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.14-slim
 COPY constraints.txt /opt/
 RUN pip install --no-cache-dir -c /opt/constraints.txt locust pillow
 COPY load_tests /opt/load_tests

@@ -135,7 +135,6 @@ class Reading(Generic[OptionsT]):
             async for info, page in pages:
                 result: T | Exception
                 try:
-                    # In Python 3.11, `wait_for` swallows a cancellation if the page is ready.
                     async with asyncio.timeout(seconds):
                         result = await page
                 except TimeoutError:

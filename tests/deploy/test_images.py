@@ -18,11 +18,11 @@ TEXT = "HOTEL\nMarket"
 
 
 @pytest.fixture(scope="module")
-def buildah(tools, tmp_path_factory):
+def buildah(tools, root, tmp_path_factory):
     if os.geteuid() or not all(map(shutil.which, ("buildah", "debootstrap"))):
         pytest.skip("needs root, buildah and debootstrap")
     folder = tmp_path_factory.mktemp("images")
-    yield Buildah(folder, debian(tools.parent / "debian"))
+    yield Buildah(folder, debian(tools.parent, (root / ".python-version").read_text().strip()))
     shutil.rmtree(folder)
 
 

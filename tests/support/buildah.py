@@ -9,16 +9,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _BASE = "localhost/base"
+_PYTHON = "/opt/python"
 
 
-def debian(folder):
-    """A root file system with Python, made once in `folder`."""
+def debian(parent, python):
+    """A root file system, made once in `parent`. Its Python is conda-forge's."""
+    folder = parent / f"debian-python{python}"
     if not folder.exists():
         partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
-        packages = "--include=python3,python3-venv,ca-certificates"
+        packages = "--include=ca-certificates"
         command = ["debootstrap", "--variant=minbase", packages, "bookworm", partial]
         subprocess.run(command, check=True)
+        place = ["--prefix", partial / _PYTHON.lstrip("/"), "--relocate-prefix", _PYTHON]
+        source = ["--override-channels", "--channel=conda-forge", f"python={python}", "python-gil"]
+        subprocess.run(
+            ["micromamba", "create", "-qy", "--always-copy", *place, *source], check=True
+        )
         for download in partial.glob("var/cache/apt/archives/*.deb"):
             download.unlink()
         # pip trusts what this machine trusts, which may include a proxy.
@@ -36,7 +43,7 @@ class Buildah:
         self.command = ["buildah", "--storage-driver", "vfs", *stores]
         scratch = self("from", "scratch")
         self("add", scratch, root, "/")
-        self("config", "--env", "PATH=/usr/sbin:/usr/bin:/sbin:/bin", scratch)
+        self("config", "--env", f"PATH={_PYTHON}/bin:/usr/sbin:/usr/bin:/sbin:/bin", scratch)
         self("commit", "--rm", scratch, _BASE)
 
     def __call__(self, *arguments):

@@ -47,7 +47,7 @@ function program(...lines) {
 
 export function javascript({ url, keyed, fileName, fields }) {
   return program(
-    "// Save as read.mjs, for Node.js 20 or later.",
+    "// Save as read.mjs, for Node.js 26 or later.",
     'import { openAsBlob } from "node:fs";',
     "",
     "// In a browser, use input.files[0] instead.",
