@@ -10,7 +10,7 @@ import aiohttp
 
 from tests.support.servers import Running
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 
 def session_at(server: Running) -> aiohttp.ClientSession:

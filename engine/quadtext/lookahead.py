@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def ahead(
+def ahead[T, R](
     pool: Executor, work: Callable[[T], R], items: Iterable[T], count: int
 ) -> Iterator[tuple[T, Future[R]]]:
     """Each item with its work. At most `count` are under way, so memory does not grow."""

@@ -1,7 +1,7 @@
 """Options and replies, shared by the library, the service and the client."""
 
 import re
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -118,10 +118,7 @@ class BaseOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-OptionsT = TypeVar("OptionsT", bound=BaseOptions)
-
-
-def parse_options(kind: type[OptionsT], values: dict[str, Any]) -> OptionsT:
+def parse_options[T: BaseOptions](kind: type[T], values: dict[str, Any]) -> T:
     """Raises BadOptionError, which names each option at fault."""
     try:
         return kind.model_validate(values)

@@ -12,7 +12,7 @@ from quadtext.recognition.alphabet import PLAIN_FORMS
 _EDGE_PUNCTUATION = "!\"'()*,.:;?[]"
 _PLAIN = str.maketrans(PLAIN_FORMS)
 
-Page = tuple[Path, str]
+type Page = tuple[Path, str]
 """An image and its true text."""
 
 

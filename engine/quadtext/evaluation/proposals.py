@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,7 +25,6 @@ from quadtext.runtime.choice import Choice, open_backend
 from quadtext.schema import ProposalOptions
 from quadtext.steps import Plan, Steps
 
-T = TypeVar("T")
 _PLAIN = "baseline/paper", "mean_probability/paper", "late_suppression/paper"
 _PRUNED = "early_pruning/paper", "early_pruning/heatmap"
 _SWEEP = (0.02, 0.06, 0.1, 0.14, 0.2, 0.3, 0.4, 0.5)
@@ -48,7 +46,7 @@ class _Trial:
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self.words_read = 0
 
-    def _timed(self, stage: str, page: Pixels, steps: Steps[T]) -> T:
+    def _timed[T](self, stage: str, page: Pixels, steps: Steps[T]) -> T:
         began = time.process_time()
         result = scheduler.run(self._reader.backend, Plan(page, steps))
         self.seconds[stage] += time.process_time() - began

@@ -14,7 +14,7 @@ from quadtext.evaluation import icdar2013, icdar2015
 from quadtext.evaluation.counts import Counts
 from quadtext.schema import Word
 
-ProtocolName = Literal["icdar2015", "word-spotting", "ic13", "deteval", "coco-text"]
+type ProtocolName = Literal["icdar2015", "word-spotting", "ic13", "deteval", "coco-text"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from quadtext.datasets.labels import Photo
 from quadtext.evaluation import icdar2015, pages
 from quadtext.schema import Word
 
-Verdict = tuple[float, bool]
+type Verdict = tuple[float, bool]
 """A word's score, and whether it is right."""
 
 _KNOTS = np.linspace(0, 1, 21)

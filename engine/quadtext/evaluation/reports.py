@@ -16,7 +16,7 @@ from quadtext.evaluation.protocols import Protocol
 from quadtext.inputs.document import load_first_page
 from quadtext.schema import Word
 
-Curves = Mapping[str, tuple[Sequence[float] | Floats, Sequence[float] | Floats]]
+type Curves = Mapping[str, tuple[Sequence[float] | Floats, Sequence[float] | Floats]]
 _COLUMNS, _ROWS_A_KIND = 6, 3
 _KINDS = ("misread", "missed", "invented")
 

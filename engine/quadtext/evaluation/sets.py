@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -31,17 +31,17 @@ from quadtext.runtime import scheduler
 from quadtext.schema import Word
 from quadtext.steps import Plan, Steps
 
-T = TypeVar("T")
-Item = TypeVar("Item")
-Scored = list[tuple[Photo, list[Word]]]
+type Scored = list[tuple[Photo, list[Word]]]
 _PROGRESS = Console(stderr=True)
 
 
-def shown(items: Iterable[T], count: int) -> Iterable[T]:
+def shown[T](items: Iterable[T], count: int) -> Iterable[T]:
     return track(items, "Reading", count, console=_PROGRESS, disable=not _PROGRESS.is_terminal)
 
 
-def on_all_cores(reader: Reader, work: Callable[[Item], T], photos: Sequence[Item]) -> list[T]:
+def on_all_cores[Item, T](
+    reader: Reader, work: Callable[[Item], T], photos: Sequence[Item]
+) -> list[T]:
     with ThreadPoolExecutor(reader.backend.info.workers) as pool:
         return list(shown(pool.map(work, photos), len(photos)))
 

@@ -13,7 +13,7 @@ from quadtext.outputs.page_text import PageText
 from quadtext.recognition.words import FoundWord
 from quadtext.schema import Page, Result
 
-Pages = Iterable[tuple[Page, PageText]]
+type Pages = Iterable[tuple[Page, PageText]]
 _LISTS = "pages", "words", "lines", "blocks", "unread"
 
 

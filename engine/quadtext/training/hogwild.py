@@ -8,14 +8,11 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Generic, TypeVar
 
 from torch import Tensor, nn
 
-Batch = TypeVar("Batch", bound=Mapping[str, Tensor])
 
-
-class Hogwild(Generic[Batch]):
+class Hogwild[Batch: Mapping[str, Tensor]]:
     """One process for each stream, while the `with` block lasts. Each has its own momentum."""
 
     def __init__(

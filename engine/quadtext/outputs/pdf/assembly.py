@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from itertools import count
+from itertools import batched, count
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Page, Pdf
@@ -151,7 +151,6 @@ def _to_unicode(characters: str) -> bytes:
         f"<{code:04X}> <{character.encode('utf-16-be', 'replace').hex()}>\n"
         for code, character in enumerate(characters, 1)
     ]
-    size = _MOST_IN_A_CMAP_SECTION
-    sections = (pairs[start : start + size] for start in range(0, len(pairs), size))
+    sections = batched(pairs, _MOST_IN_A_CMAP_SECTION)
     body = "".join(f"{len(each)} beginbfchar\n{''.join(each)}endbfchar\n" for each in sections)
     return _CMAP.format(body).encode()
