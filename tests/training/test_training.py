@@ -32,9 +32,17 @@ from quadtext.training.hogwild import Hogwild
 from quadtext.training.loop import Schedule
 from quadtext.training.optimisers import Optimiser, _orthogonalised
 from quadtext.training.synthetic.fonts import FontLibrary, font_families
+from quadtext.training.synthetic.pages import PageWriter
+from quadtext.training.synthetic.prose import Prose
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
 from tests.support.pictures import SIGN_WORDS, assert_reads, labelled_set, saved, sign
+
+
+def scene_sampler(corpus, fonts):
+    library, prose = FontLibrary(font_families([fonts])), Prose(Alphabet(), {})
+    writer = SignWriter(library, Texts(Alphabet()), prose)
+    return SceneSampler(corpus, writer, PageWriter(library, prose))
 
 
 def test_the_shipped_graphs_compute_what_the_shipped_checkpoints_do():
@@ -136,10 +144,7 @@ def test_only_words_that_follow_closely_on_a_line_are_paired():
 def test_a_mosaics_labels_stay_on_their_words(tmp_path, fonts, monkeypatch):
     monkeypatch.setattr(scene_samples, "_FADED_SHARE", 0)
     corpus = load_corpus([labelled_set(tmp_path, 6)], held_out=None)
-    sampler, rng = (
-        SceneSampler(corpus, SignWriter(FontLibrary(font_families([fonts])), Texts(Alphabet()))),
-        random.Random(0),
-    )
+    sampler, rng = scene_sampler(corpus, fonts), random.Random(0)
     scenes = [sampler._mosaic(rng, 256, 512) for _ in range(10)]
     contrasts = [
         np.ptp(rectify(scene.image, geometry.grown(quad, -0.2), 96)[..., 0])
@@ -216,7 +221,7 @@ def test_a_word_at_a_crops_edge_is_cut_or_becomes_dont_care():
 
 
 def test_synthetic_labels_lie_where_the_shipped_detector_sees_text(reader, fonts):
-    sampler = SceneSampler([], SignWriter(FontLibrary(font_families([fonts])), Texts(Alphabet())))
+    sampler = scene_sampler([], fonts)
     rng, heats = random.Random(0), []
     for scene in (sampler.synthetic(rng, 256, 256) for _ in range(10)):
         x, y = scene.quads[scene.wanted].mean(1).clip(0, 255).astype(int).T

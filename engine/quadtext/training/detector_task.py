@@ -57,7 +57,7 @@ class DetectorTask:
             "slots": numbers + np.arange(len(scenes)).repeat(counts)[words] * len(boxes),
             "counted": masks(scenes, wanted=False)[:, rows, columns] == 0,
             # A crowded page would otherwise outweigh all the photos of its batch.
-            "weights": np.minimum((10 / np.maximum(counts, 1)) ** 0.6, 1).astype(np.float32),
+            "weights": np.minimum((10 / np.maximum(counts, 1)) ** 0.85, 1).astype(np.float32),
         }
         return heat | {name: torch.from_numpy(array) for name, array in arrays.items()}
 

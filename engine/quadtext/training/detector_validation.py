@@ -17,9 +17,10 @@ from quadtext.evaluation.counts import Counts
 from quadtext.evaluation.icdar2015 import count
 from quadtext.training.data.corpus import Scene, Source
 from quadtext.training.data.scene_samples import SceneSampler, without_thin_words
+from quadtext.training.data.word_labels import word_scenes
 
 _THRESHOLDS = np.arange(0.2, 0.61, 0.05)
-_SYNTHETIC_CHECKS = 40
+_SYNTHETIC_CHECKS = 20
 
 
 def words_in(image: Pixels, model: nn.Module, layout: DefaultBoxes, least: float) -> Detections:
@@ -47,10 +48,10 @@ class DetectorValidation:
         size: tuple[int, int],
     ) -> None:
         self._layout, rng = layout, random.Random("validation")
-        self._checks = {source.name: source.scenes for source in held_out if source.scenes}
-        self._checks["synthetic"] = [
-            without_thin_words(sampler.synthetic(rng, *size)) for _ in range(_SYNTHETIC_CHECKS)
-        ]
+        self._checks = {source.name: word_scenes(source) for source in held_out if source.scenes}
+        for name, draw in (("signs", sampler.signs), ("pages", sampler.page)):
+            drawn = (draw(rng, *size) for _ in range(_SYNTHETIC_CHECKS))
+            self._checks[name] = list(map(without_thin_words, drawn))
 
     def __call__(self, model: nn.Module) -> dict[str, float]:
         """Each set's F at its best threshold."""

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import torch
 from torch import nn
 
-from quadtext.errors import BackendError, BadOptionError, DatasetError, ModelError
+from quadtext.errors import BackendError, BadOptionError, ModelError
 from quadtext.models import checkpoints
 from quadtext.models.checkpoints import Header
 from quadtext.models.crnn import CRNN
@@ -29,6 +29,7 @@ from quadtext.training.output_layer import ComposedLinear, for_alphabet
 from quadtext.training.paper_task import STAGES, PaperTask
 from quadtext.training.recognizer_task import RecognizerTask
 from quadtext.training.synthetic.fonts import FontLibrary, font_families
+from quadtext.training.synthetic.pages import PageWriter
 from quadtext.training.synthetic.prose import TEXT_FOLDERS, Prose, read_texts
 from quadtext.training.synthetic.scenes import SignWriter
 from quadtext.training.synthetic.texts import Texts
@@ -118,10 +119,10 @@ def _stages(
             teacher = Teacher(network, Alphabet(known.alphabet), alphabet)
         yield RecognizerTask(lines, held_out, unseen, alphabet, size, teacher), recipe.schedule
         return
-    if of_lines := [source.name for source in corpus if source.of_lines]:
-        raise DatasetError(f"{of_lines[0]} has labels of lines, and the detector needs words")
-    texts = Texts(Alphabet(), (word.text for source in corpus for word in source.texts))
-    scenes = SceneSampler(corpus, SignWriter(fonts, texts))
+    prose = Prose(Alphabet(), read_texts(recipe.texts))
+    seen = (word.text for source in corpus if not source.of_lines for word in source.texts)
+    writer = SignWriter(fonts, Texts(Alphabet(), seen), prose)
+    scenes = SceneSampler(corpus, writer, PageWriter(fonts, prose))
     if isinstance(model, TextBoxes):
         size = recipe.batch_size or (192 if on_gpu else 16)
         # A GPU goes over every place so often that the mistakes would soon be out of date.

@@ -11,26 +11,40 @@ import numpy as np
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 from quadtext.training.data import augmentation
-from quadtext.training.data.corpus import Scene, Source, textless_patch
+from quadtext.training.data.corpus import RealText, Scene, Source, textless_patch
+from quadtext.training.data.pasting import pasted
+from quadtext.training.data.word_labels import word_scenes
 from quadtext.training.synthetic import painting
+from quadtext.training.synthetic.pages import PageWriter
 from quadtext.training.synthetic.scenes import SignWriter, any_angle
 
-_REAL_SHARE = 0.62
-# Of the synthetic scenes.
-_PAGE_SHARE = 0.37
+_REAL_SHARE = 0.58
+# Of the synthetic scenes: pages of print, and of the others, posters.
+_PAGE_SHARE, _POSTER_SHARE = 0.38, 0.16
+# A set of labelled lines has so many words that it is drawn this much less often.
+_PRINT_WEIGHT = 0.3
 _PIECE_WIDTH = 140
 # Of the pieces of photos: those that show a mistake of the detector's, and those seen from aside.
 _MISTAKE_SHARE, _OBLIQUE_SHARE = 0.27, 0.14
-_FADED_SHARE, _MIRRORED_SHARE = 0.11, 0.1
+_FADED_SHARE, _MIRRORED_SHARE, _REFLECTED_SHARE = 0.11, 0.15, 0.2
 
 
 class SceneSampler:
-    def __init__(self, corpus: list[Source], writer: SignWriter) -> None:
-        self._writer = writer
-        self._sets = [source.scenes for source in corpus if source.scenes]
+    def __init__(self, corpus: list[Source], writer: SignWriter, pages: PageWriter) -> None:
+        self._writer, self._pages = writer, pages
+        sources = [source for source in corpus if source.scenes]
+        self._sets = list(map(word_scenes, sources))
         self.photos = [scene for scenes in self._sets for scene in scenes]
+        self._grounds = [
+            each for source in sources if not source.of_lines for each in source.scenes
+        ]
         # Sets are drawn by their area, since a larger photo holds more different crops.
-        self._weights = [sum(scene.image.size for scene in scenes) ** 0.8 for scenes in self._sets]
+        self._weights = [
+            sum(scene.image.size for scene in source.scenes) ** 0.8
+            * (_PRINT_WEIGHT if source.of_lines else 1)
+            for source in sources
+        ]
+        self._words = [word for source in corpus if not source.of_lines for word in source.texts]
         self._mistakes: list[list[tuple[Scene, Floats]]] = [[] for _ in self._sets]
 
     def revisit(self, mistakes: dict[Scene, Floats]) -> None:
@@ -48,37 +62,65 @@ class SceneSampler:
             if rng.random() < 0.2
             else self._mosaic(rng, height, width)
         )
-        if rng.random() < 0.2:
+        if rng.random() < 0.3:
             scene = self._writer.add_sign(rng, scene)
-        return _finished(rng, scene, 0.15)
+        if rng.random() < 0.3:
+            scene = self._with_real_words(rng, scene)
+        image = scene.image
+        if rng.random() < _REFLECTED_SHARE:  # As behind a shop's window.
+            share, other = rng.uniform(0.1, 0.4), textless_patch(rng, self._grounds, height, width)
+            image = cv2.addWeighted(image, 1 - share, other, share, 0)
+        if rng.random() < 0.15:
+            image = augmentation.unevenly_lit(rng, image)
+        return _finished(rng, replace(scene, image=image), 0.22)
 
     def synthetic(self, rng: random.Random, height: int, width: int) -> Scene:
+        if rng.random() < _PAGE_SHARE:
+            return self.page(rng, height, width)
+        return self.signs(rng, height, width)
+
+    def page(self, rng: random.Random, height: int, width: int) -> Scene:
+        return clipped(self._pages.page(rng, height, width))
+
+    def signs(self, rng: random.Random, height: int, width: int) -> Scene:
         kind = rng.random()
-        if rng.random() < (0.12 if kind < _PAGE_SHARE else 0.5):
-            ground = textless_patch(rng, self.photos, height, width)
+        if rng.random() < (0.25 if kind < _POSTER_SHARE else 0.5):
+            ground = textless_patch(rng, self._grounds, height, width)
         else:
             colour = rng.choice([(255, 255, 255), painting.any_colour(rng)])
             ground = painting.shaded(rng, colour, height, width, rng.choice([0, 0, 25]))
         scene = _empty(ground)
-        if kind < _PAGE_SHARE:
-            return _finished(rng, self._writer.add_page(rng, scene), 0.25)
+        if kind < _POSTER_SHARE:
+            return _finished(rng, self._writer.add_poster(rng, scene), 0.25)
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
-        if kind < 0.54:
+        if kind < 0.37:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
-        elif kind < 0.7:
+        elif kind < 0.55:
             scene = self._writer.add_long_word(rng, scene)
-        elif kind < 0.82:
+        elif kind < 0.7:
             scene = self._writer.add_characters(rng, scene)
-        elif kind < 0.88:
+        elif kind < 0.78:
             for _ in range(rng.randint(1, 4)):
                 scene = self._writer.add_small_print(rng, scene)
         for _ in range(rng.choice([0, 1, 4, 6, 8])):
             scene = self._writer.add_sign(rng, scene)
+        if rng.random() < 0.4:
+            scene = self._with_real_words(rng, scene)
         if rng.random() < 0.1:
             scene = replace(scene, image=augmentation.unevenly_lit(rng, scene.image))
         elif rng.random() < _FADED_SHARE:
             scene = replace(scene, image=augmentation.faded(rng, scene.image))
         return _finished(rng, scene, 0.35)
+
+    def _with_real_words(self, rng: random.Random, scene: Scene) -> Scene:
+        for _ in range(scene.image.size // 30_000 if self._words else 0):
+            if rng.random() < 0.6:
+                scene = pasted(rng, scene, rng.choice(self._words))
+            else:
+                patch = textless_patch(rng, self._grounds, 48, rng.choice([64, 96, 160]))
+                quad = geometry.rectangle(10, 10, patch.shape[1] - 10, 38)
+                scene = pasted(rng, scene, RealText(patch, quad, ""), decoy=True)
+        return scene
 
     def _mosaic(self, rng: random.Random, height: int, width: int) -> Scene:
         """Pieces of several photos. Words are scarce in a photo, and a step costs by its area."""
@@ -109,7 +151,7 @@ class SceneSampler:
         photo, quad = self._place(rng)
         rows, columns = photo.image.shape[:2]
         zoom = rng.choices(
-            [math.exp(rng.gauss(0, 0.3)), rng.uniform(0.35, 0.65), rng.uniform(1.3, 2.4)],
+            [math.exp(rng.gauss(0, 0.35)), rng.uniform(0.35, 0.65), rng.uniform(1.3, 2.4)],
             [0.73, 0.17, 0.1],
         )[0]
         focus = np.array([rng.random() * columns, rng.random() * rows])
@@ -120,8 +162,8 @@ class SceneSampler:
             focus = quad.mean(0) + slack * (rng.uniform(-1, 1), rng.uniform(-1, 1))
         room = np.minimum(0.45 * np.array([width, height]) / zoom, [columns / 2, rows / 2])
         focus = focus.clip(room, [columns, rows] - room)
-        angle = any_angle(rng) if rng.random() < 0.2 else rng.gauss(0, 4)
-        stretch, slope = math.exp(rng.gauss(0, 0.12)), rng.gauss(0, 0.05)
+        angle = any_angle(rng) if rng.random() < 0.2 else rng.gauss(0, 6)
+        stretch, slope = math.exp(rng.gauss(0, 0.17)), rng.gauss(0, 0.08)
         if rng.random() < _OBLIQUE_SHARE:
             stretch, slope = rng.uniform(0.55, 1), rng.uniform(-0.55, 0.55)
         mirrored = rng.random() < _MIRRORED_SHARE
@@ -132,7 +174,7 @@ class SceneSampler:
         image = _warped(photo.image, linear, offset, (width, height), painting.any_colour(rng))
         quads = (photo.quads @ linear.T + offset).astype(np.float32)
         quads = quads[:, [1, 0, 3, 2]] if mirrored else quads
-        image = augmentation.recoloured(rng, image, 0.05)
+        image = augmentation.recoloured(rng, image, 0.15)
         if rng.random() < _FADED_SHARE:
             image = augmentation.faded(rng, image)
         return clipped(Scene(image, quads, photo.wanted))

@@ -1,4 +1,4 @@
-"""Synthetic lettering for the detector: blocks of text laid on images, and whole pages."""
+"""Synthetic lettering for the detector: blocks of text laid on images."""
 
 import math
 import random
@@ -10,13 +10,14 @@ import numpy as np
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
 from quadtext.training.data.corpus import Scene
-from quadtext.training.synthetic import lettering, painting
-from quadtext.training.synthetic.fonts import EM, FontLibrary
+from quadtext.training.synthetic import fields, lettering, painting
+from quadtext.training.synthetic.fonts import EM, FontLibrary, Style
+from quadtext.training.synthetic.prose import Prose
 from quadtext.training.synthetic.texts import Texts
 from quadtext.training.synthetic.typesetting import Block, bent, typeset
 
-# A label's margin around the ink, in pixels of a block: about what people leave.
-_MARGIN = 0.085 * EM
+# A label's margin around the ink, in ems: about what people leave.
+MARGIN = 0.085
 
 
 def any_angle(rng: random.Random) -> float:
@@ -28,8 +29,8 @@ def any_angle(rng: random.Random) -> float:
 
 
 class SignWriter:
-    def __init__(self, fonts: FontLibrary, texts: Texts) -> None:
-        self._fonts, self._texts = fonts, texts
+    def __init__(self, fonts: FontLibrary, texts: Texts, prose: Prose) -> None:
+        self._fonts, self._texts, self._prose = fonts, texts, prose
 
     def add_sign(self, rng: random.Random, scene: Scene, size: float | None = None) -> Scene:
         """Paint a few words of font size `size`, where they cover no other; else change nothing."""
@@ -37,11 +38,13 @@ class SignWriter:
             rng.uniform(4.5, 11) if rng.random() < 0.12 else 11 * 8 ** rng.random() ** 1.5
         )
         most = 1 if size > 70 else 3
-        block = self._block(rng, rng.randint(1, most), rng.choice([1, most]))
-        if size > 11 and rng.random() < 0.18:
+        if size > 11 and rng.random() < 0.16:
             block = self._lone(rng, self._texts.character)
-        elif len(block.quads) < 3 and size > 18 and rng.random() < 0.2:
-            block = bent(rng, block)
+        else:
+            unusual = self._unusual(rng) if rng.random() < 0.22 else None
+            block = unusual or self._block(rng, rng.randint(1, most), rng.choice([1, most]))
+            if len(block.quads) < 3 and size > 18 and rng.random() < 0.2:
+                block = bent(rng, block)
         return _placed(rng, scene, block, size, 0.1 if size > 70 else 0.45, any_angle)
 
     def add_characters(self, rng: random.Random, scene: Scene) -> Scene:
@@ -66,8 +69,8 @@ class SignWriter:
         turn = 3 if level else 180
         return _placed(rng, scene, block, size, 0.05, lambda r: r.uniform(-turn, turn), plain=level)
 
-    def add_page(self, rng: random.Random, scene: Scene) -> Scene:
-        """Fill an empty scene with running text, as on a page, a receipt or a screen."""
+    def add_poster(self, rng: random.Random, scene: Scene) -> Scene:
+        """Fill an empty scene with running text, as on a poster, a menu or a web graphic."""
         height, width = scene.image.shape[:2]
         size = rng.uniform(4, 9) if rng.random() < 0.08 else 10 * 3.6 ** rng.random() ** 1.6
         rows = max(min(round(height / size / 1.4 * min(rng.uniform(0.3, 1.8), 1)), 28), 2)
@@ -78,6 +81,23 @@ class SignWriter:
         centre = [side * rng.uniform(0.4, 0.6) for side in (width, height)]
         matrix = _placement(rng, block, size, centre, angle, rng.random() < 0.15)
         return _painted(rng, scene, block, matrix, size)
+
+    def _unusual(self, rng: random.Random) -> Block | None:
+        """A plate, an amount, a display, or words that are not English."""
+        prose, kind = self._prose, rng.random()
+        style: Style = "segment" if kind < 0.08 else "sign"
+        if kind < 0.5:
+            make = rng.choice([fields.plate, fields.amount]) if kind > 0.08 else fields.number
+            text = make(rng)
+        else:
+            language = rng.choice(
+                [prose.language(rng), *rng.sample([*prose.unknown_languages, "en"], 1)]
+            )
+            words = (prose.word(rng, language)[:12] for _ in range(rng.randint(1, 3)))
+            text = rng.choice([str.upper, str.title])(" ".join(words))
+        font = self._fonts.covering(rng, text, style)
+        shown = list(filter(None, map(font.shown, text.split()))) if font else []
+        return typeset(rng, font, [shown]) if font and shown else None
 
     def _lone(self, rng: random.Random, text: Callable[[random.Random], str]) -> Block:
         font = self._fonts.pick(rng)
@@ -159,7 +179,7 @@ def _painted(rng: random.Random, scene: Scene, block: Block, matrix: Floats, siz
     area[:] = lettering.letter(rng, np.ascontiguousarray(area), ink, size)
     vectors = geometry.axes(block.quads)
     vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
-    quads = _moved(block.quads + _MARGIN * geometry.CORNER_SIGNS @ vectors, matrix)
+    quads = _moved(block.quads + MARGIN * EM * geometry.CORNER_SIGNS @ vectors, matrix)
     wanted = np.concatenate([scene.wanted, np.ones(len(quads), bool)])
     return Scene(scene.image, np.concatenate([scene.quads, quads]), wanted)
 
