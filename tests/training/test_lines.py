@@ -49,7 +49,7 @@ def test_a_caseless_label_is_met_by_either_case_and_an_exact_one_is_not(syntheti
         batch = {
             "labels": torch.tensor(ALPHABET.encode("AB")),
             "lengths": torch.tensor([2]),
-            "merged": task._merged[[precision]],
+            "precision": torch.tensor([precision]),
             "upside_down": torch.zeros(1),
         }
         return task.losses((log_probs, torch.zeros(1)), batch)["ctc"].item()

@@ -3,7 +3,8 @@
 import random
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
+from itertools import chain, groupby, islice
 from statistics import fmean
 
 import numpy as np
@@ -20,7 +21,7 @@ from quadtext.training.distillation import Teacher
 
 _COLUMNS_PER_SAMPLE = 112
 # Validation takes at most so many pixel columns of a labelled set, and 250 of each synthetic kind.
-_VALIDATION_COLUMNS, _SYNTHETIC_CHECKS = 100_000, 250
+_VALIDATION_COLUMNS, _SYNTHETIC_CHECKS = 150_000, 250
 
 
 class RecognizerTask:
@@ -35,7 +36,9 @@ class RecognizerTask:
     ) -> None:
         self._sampler, self._alphabet, self._teacher = sampler, alphabet, teacher
         self._columns = batch_size * _COLUMNS_PER_SAMPLE
-        self._merged = torch.tensor([_merged_classes(alphabet, each) for each in Precision])
+        self._merged = [_merged_classes(alphabet, each) for each in Precision]
+        self._merged_on = cache(lambda device: torch.tensor(self._merged, device=device))
+        self._photo_sets = [each.name for each in held_out if each.texts and not each.of_lines]
         self._checks = {source.name: _real_checks(source) for source in held_out if source.texts}
         for kind, make in unseen_fonts.makers.items():
             rng, count = random.Random(kind), min(_SYNTHETIC_CHECKS, 4 * batch_size)
@@ -48,9 +51,9 @@ class RecognizerTask:
             labels = [self._labels(sample) for sample in samples]
             yield {
                 "images": torch.from_numpy(np.stack([sample.crop for sample in samples])),
-                "labels": torch.cat(labels),
+                "labels": torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long),
                 "lengths": torch.tensor([len(each) for each in labels]),
-                "merged": self._merged[[int(sample.precision) for sample in samples]],
+                "precision": torch.tensor([int(sample.precision) for sample in samples]),
                 "taught": torch.tensor(list(map(self._is_taught, samples))),
                 "upside_down": torch.tensor([float(sample.upside_down) for sample in samples]),
             }
@@ -61,11 +64,14 @@ class RecognizerTask:
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         log_probs, logits = outputs
         # Classes that a label does not tell apart count as one.
-        targets = batch["merged"][:, None].expand_as(log_probs)
+        targets = self._merged_on(log_probs.device)[batch["precision"]][:, None].expand_as(
+            log_probs
+        )
         probs = torch.full_like(log_probs, 1e-20).scatter_add(
             2, targets, log_probs.clamp(min=-45).exp()
         )
-        frames = torch.full_like(batch["lengths"], log_probs.shape[1])
+        count, length, _ = log_probs.shape
+        frames = torch.full((count,), length)
         ctc = functional.ctc_loss(
             probs.log().transpose(0, 1),
             batch["labels"],
@@ -75,40 +81,50 @@ class RecognizerTask:
             zero_infinity=True,
         )
         # Dividing by frames, not by words, keeps batches of wide and narrow crops alike in weight.
-        reading = 4 * (ctc * (1 - batch["upside_down"])).sum() / frames.sum()
+        reading = 4 * (ctc * (1 - batch["upside_down"])).sum() / (count * length)
         direction = functional.binary_cross_entropy_with_logits(logits, batch["upside_down"])
         losses = {"ctc": reading, "direction": 0.5 * direction}
-        if self._teacher and (taught := batch["taught"]).any():
-            divergence = self._teacher.divergence(batch["images"][taught], log_probs[taught])
-            losses["teacher"] = 3 * divergence / frames.sum()
+        if self._teacher:
+            # cuDNN plans anew for each size of batch, so there are only a few.
+            rows, step = batch["taught"].nonzero()[:, 0], max(count // 8, 1)
+            if len(rows := rows[: len(rows) // step * step]):
+                divergence = self._teacher.divergence(batch["images"][rows], log_probs[rows])
+                losses["teacher"] = 3 * divergence / (count * length)
         return losses
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        """Word accuracy on each held-out set, with case ignored, and in held-out fonts."""
+        """Word accuracy on each held-out set, with case ignored, and in held-out fonts.
+
+        The sets of real words together make half of the score.
+        """
         figures = {name: self._accuracy(model, samples) for name, samples in self._checks.items()}
-        return {"score": fmean(figures.values()), **figures}
+        real = [figures[name] for name in self._photo_sets]
+        others = [figure for name, figure in figures.items() if name not in self._photo_sets]
+        return {"score": fmean(fmean(half) for half in (real, others) if half), **figures}
 
     def _is_taught(self, sample: LineSample) -> bool:
         upright = sample.of_photo and not sample.upside_down
         return bool(self._teacher and upright and self._teacher.knows(sample.text))
 
-    def _labels(self, sample: LineSample) -> Tensor:
-        return self._merged[
-            sample.precision, self._alphabet.encode("" if sample.upside_down else sample.text)
-        ]
+    def _labels(self, sample: LineSample) -> list[int]:
+        merged, text = self._merged[sample.precision], "" if sample.upside_down else sample.text
+        return [merged[label] for label in self._alphabet.encode(text)]
 
     def _accuracy(self, model: nn.Module, samples: list[LineSample]) -> float:
         device, right, total = next(model.parameters()).device, 0, 0
         for width in {sample.crop.shape[1] for sample in samples}:
             group = [sample for sample in samples if sample.crop.shape[1] == width]
             crops = torch.from_numpy(np.stack([sample.crop for sample in group])).to(device)
-            paths = torch.cat([model(part)[0].argmax(-1).cpu() for part in torch.split(crops, 32)])
+            # Without cuDNN, an LSTM takes a GPU as long for one crop as for hundreds.
+            parts = torch.split(crops, 512 if device.type == "cuda" else 32)
+            paths = torch.cat([model(part)[0].argmax(-1) for part in parts]).tolist()
             for sample, path in zip(group, paths, strict=True):
-                labels = self._merged[sample.precision, path.unique_consecutive()]
-                read = self._alphabet.decode(labels[labels != BLANK].tolist()).split()
+                merged = self._merged[sample.precision]
+                labels = [merged[label] for label, _ in groupby(path) if merged[label] != BLANK]
+                read = self._alphabet.decode(labels).split()
                 total += len(sample.text.split())
                 if self._alphabet.spells(sample.text):
-                    truth = self._alphabet.decode(self._labels(sample).tolist()).split()
+                    truth = self._alphabet.decode(self._labels(sample)).split()
                     right += (Counter(truth) & Counter(read)).total()
         return right / total
 

@@ -1,18 +1,23 @@
 """What light, lenses, sensors and compression do to an image, and a detector to its quads."""
 
+import math
 import random
+from bisect import bisect_left
+from functools import cache
 
 import cv2
 import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.recognition.crops import WIDTHS, crop_widths
+from quadtext.recognition.crops import HEIGHT, WIDTHS, crop_widths, rectify
 from quadtext.training.synthetic import painting
 
+_WIDTHS: list[int] = WIDTHS.tolist()
 _NOISE = np.random.default_rng(0).normal(0, 1, (1280, 1280, 1)).astype(np.float32)
 _NOISE = (0.85 * _NOISE + 0.5 * np.dstack([np.roll(_NOISE, n, 0) for n in (7, 19, 43)])) * 16
 _NOISE = _NOISE.astype(np.int8)
+_GREY_NOISE = _NOISE[..., 0].copy()
 
 
 def recoloured(rng: random.Random, image: Pixels, invert: float) -> Pixels:
@@ -36,9 +41,10 @@ def unevenly_lit(rng: random.Random, image: Pixels) -> Pixels:
     """A shadow or a glare over a part of the image."""
     height, width = image.shape[:2]
     knots = np.array([rng.gauss(0, 1) for _ in range(8)], np.float32).reshape(2, 4)
-    cover = (cv2.resize(knots, (width, height)) * rng.choice([0.7, 8])).clip(0, 1)
-    cover *= rng.uniform(0.25, 0.65)
-    return cv2.blendLinear(np.full_like(image, rng.choice([0, 255])), image, cover, 1 - cover)
+    field = cv2.max(cv2.resize(knots, (width, height)), 0)  # type: ignore[call-overload]
+    cover = cv2.convertScaleAbs(field, alpha=255 * rng.choice([0.7, 8]))
+    cover = cv2.convertScaleAbs(cover, alpha=rng.uniform(0.25, 0.65))
+    return painting.blend(image, np.full_like(image, rng.choice([0, 255])), cover)
 
 
 def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
@@ -54,11 +60,9 @@ def blurred(rng: random.Random, image: Pixels, reach: float) -> Pixels:
 
 def noisy(rng: random.Random, image: Pixels, deviation: float) -> Pixels:
     height, width = image.shape[:2]
-    field = (
-        _NOISE
-        if width <= len(_NOISE)
-        else np.tile(_NOISE[:height], (1, width // len(_NOISE) + 1, 1))
-    )
+    field = _NOISE if image.ndim == 3 else _GREY_NOISE
+    if width > len(field):
+        field = np.concatenate([field[:height]] * (width // len(field) + 1), 1)
     top, left = rng.randint(0, len(field) - height), rng.randint(0, field.shape[1] - width)
     noise = field[top : top + height, left : left + width]
     return cv2.addWeighted(image, 1, noise, deviation / 16, 0, dtype=cv2.CV_8U)
@@ -66,17 +70,23 @@ def noisy(rng: random.Random, image: Pixels, deviation: float) -> Pixels:
 
 def compressed(rng: random.Random, image: Pixels) -> Pixels:
     data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(25, 90)])[1]
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
+
+
+def sharpened(rng: random.Random, image: Pixels) -> Pixels:
+    """With the halos that a camera's sharpening leaves."""
+    gain = rng.uniform(0.5, 1.5)
+    return cv2.addWeighted(image, 1 + gain, cv2.GaussianBlur(image, (5, 5), 1.2), -gain, 0)
 
 
 def coarsened(rng: random.Random, crop: Pixels, rows: int) -> Pixels:
     """A word crop as it would be had the camera given it only so many rows of pixels."""
     height, width = crop.shape[:2]
     columns = max(round(width * max(rows / height * rng.uniform(0.7, 1.1), 0.3)), 4)
-    small = cv2.resize(crop, (columns, rows), interpolation=cv2.INTER_AREA)
-    if rng.random() < 0.2:  # Cameras sharpen, which leaves halos.
-        gain = rng.uniform(0.5, 1.5)
-        small = cv2.addWeighted(small, 1 + gain, cv2.GaussianBlur(small, (0, 0), 1.2), -gain, 0)
+    # Several times as fast as INTER_AREA.
+    small = cv2.resize(cv2.blur(crop, (3, 3)) if rows < 0.55 * height else crop, (columns, rows))
+    if rng.random() < 0.2:
+        small = sharpened(rng, small)
     if rng.random() < 0.6:
         small = noisy(rng, small, rng.uniform(1, 8))
     if rng.random() < 0.4:
@@ -107,15 +117,47 @@ def jittered(rng: random.Random, quad: Floats, margin: float, wobble: float) -> 
 
     Half of the quads get longer ends, as serving adds them so that no letter is cut.
     """
-    along, down = geometry.axes(quad)
-    length, height = float(np.hypot(*along)), float(np.hypot(*down))
-    along = along * height / max(length, 1)
+    axes = geometry.axes(quad)
+    length, height = (math.hypot(*axis) for axis in axes.tolist())
+    axes[0] *= height / max(length, 1)
     reach = rng.choice([1.3 * margin, 0.3 + margin])
     left, right = (reach * rng.uniform(-0.12, 1) for _ in range(2))
     top, bottom = (margin * rng.uniform(-0.2, 1) for _ in range(2))
-    moves = np.array([[-left, -top], [right, -top], [right, bottom], [-left, bottom]])
-    moves += np.array([rng.gauss(0, wobble) for _ in range(8)]).reshape(4, 2)
-    return np.asarray(quad + moves @ np.array([along, down]), np.float32)
+    moves = [-left, -top, right, -top, right, bottom, -left, bottom]
+    moves = [move + rng.gauss(0, wobble) for move in moves]
+    return np.asarray(quad + np.array(moves, np.float32).reshape(4, 2) @ axes, np.float32)
+
+
+def sheared(rng: random.Random, quad: Floats) -> Floats:
+    """A longer quad, in which the letters lean."""
+    along = geometry.axes(quad)[0]
+    length, height = geometry.sides(quad).tolist()
+    lean = rng.gauss(0, 0.2) * height / max(length, 1)
+    moves = np.array([min(lean, 0), max(lean, 0), max(-lean, 0), min(-lean, 0)], np.float32)
+    return np.asarray(quad + moves[:, None] * along, np.float32)
+
+
+def curved(rng: random.Random, image: Pixels, quad: Floats, letters: int) -> Pixels:
+    """The crop that a word would give if it ran along an arch or a wave."""
+    length, height = geometry.sides(quad).tolist()
+    # All lengths are in heights of the word. The strip around it is cut first, and then bent.
+    aspect = max(length / max(height, 1), 1)
+    sag, spare = min(rng.uniform(0.05, 0.22) * aspect, 0.9), 0.5
+    reach = geometry.CORNER_SIGNS * np.array([spare / aspect, sag], np.float32)
+    width = crop_width(rng, geometry.rectangle(0, 0, aspect, 1 + sag), letters)
+    across, down = width / aspect, HEIGHT / (1 + sag)
+    shape = round(across * (aspect + 2 * spare)), round(down * (1 + 2 * sag))
+    strip = rectify(image, quad + reach @ geometry.axes(quad), *shape)
+    x = (np.arange(width, dtype=np.float32) + 0.5) * ((aspect + sag / 2) / width) - sag / 4
+    turns, phase = rng.choice([(0.5, 0), (0.5, 0), (0.35, 0), (0.35, 0.15), (0.8, rng.random())])
+    wave = rng.choice([-1, 1]) * np.sin(2 * math.pi * (turns * x / aspect + phase))
+    top = (wave - wave.min()) * (sag / np.ptp(wave))
+    y = (np.arange(HEIGHT, dtype=np.float32)[:, None] + 0.5) / down - top
+    # The letters turn with the curve, or stay upright.
+    slope = np.gradient(top) * (across * rng.choice([1, 1, 0]))
+    columns = (x + spare + (y - 0.5) * slope) * (shape[0] / (aspect + 2 * spare)) - 0.5
+    rows = (y + sag) * (shape[1] / (1 + 2 * sag)) - 0.5
+    return cv2.remap(strip, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def askew(rng: random.Random, quad: Floats) -> Floats:
@@ -128,6 +170,14 @@ def askew(rng: random.Random, quad: Floats) -> Floats:
 
 def crop_width(rng: random.Random, quad: Floats, letters: int, stretch: float = 1) -> int:
     """A width near the one that serving would give the quad, with frames enough for its letters."""
-    sides = geometry.sides(quad) * (stretch * rng.uniform(0.85, 1.2), 1)
-    least = int(WIDTHS[np.searchsorted(WIDTHS[:-1], 5.8 * letters)])
-    return max(min(int(crop_widths(geometry.rectangle(0, 0, *sides))), 64 * letters + 64), least)
+    length, height = geometry.sides(quad).tolist()
+    aspect = length * stretch * rng.uniform(0.85, 1.2) / max(height, 1e-3)
+    least = _WIDTHS[bisect_left(_WIDTHS, 5.8 * letters, hi=len(_WIDTHS) - 1)]
+    most = _WIDTHS[bisect_left(_WIDTHS, 64 * letters + 64, hi=len(_WIDTHS) - 1)]
+    return max(min(_served_width(round(20 * aspect)), most), least)
+
+
+@cache
+def _served_width(twentieths: int) -> int:
+    """The width of a crop with this aspect ratio."""
+    return int(crop_widths(geometry.rectangle(0, 0, 5 * twentieths, 100)))

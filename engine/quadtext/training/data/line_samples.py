@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import get_args
 
 import cv2
@@ -15,20 +16,22 @@ from quadtext.arrays import Pixels
 from quadtext.recognition.alphabet import UNKNOWN, Alphabet
 from quadtext.recognition.crops import HEIGHT, rectify
 from quadtext.training.data import augmentation, real_lines
-from quadtext.training.data.corpus import RealText, Source, textless_patch
+from quadtext.training.data.corpus import RealText, Scene, Source, textless_patch
 from quadtext.training.synthetic import fields, painting
-from quadtext.training.synthetic.fonts import FontLibrary
-from quadtext.training.synthetic.line_texts import Kind, as_labelled, line_text
+from quadtext.training.synthetic.fonts import Font, FontLibrary
+from quadtext.training.synthetic.line_texts import Kind, LineText, as_labelled, line_text
+from quadtext.training.synthetic.plates import plate_crop
 from quadtext.training.synthetic.printing import printed_line
 from quadtext.training.synthetic.prose import Prose, capitals
+from quadtext.training.synthetic.shaping import shaped
 from quadtext.training.synthetic.signs import sign_crop
 from quadtext.training.synthetic.texts import Casing, Texts
 
-# How often each kind of synthetic crop is drawn. A line takes some three times a word's work.
-_SHARES = {"signs": 32, "foreign_signs": 8, "prose": 3, "values": 10, "code": 4.5}
-_SHARES |= {"languages": 17, "unknown": 3.2, "textless": 1.5}
+# How often each kind of synthetic crop is drawn. A line is over twice as wide as a word.
+_SHARES = {"signs": 45, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5, "code": 5}
+_SHARES |= {"forms": 6, "languages": 15, "unknown": 3, "textless": 1.5}
 _UPSIDE_DOWN_SHARE = 0.03
-_MOST_CHARACTERS = 60
+_MOST_CHARACTERS = 90
 # Letters that stand between digits, where they are easily skipped or read as more digits.
 _UNITS = {
     "zh": "20##年#月##日 19##年##月#日 #月#日 ###元 第##号 #时##分 ##.##万",
@@ -70,12 +73,13 @@ class SyntheticLines:
         self, alphabet: Alphabet, fonts: FontLibrary, prose: Prose, corpus: list[Source]
     ) -> None:
         self._alphabet, self._fonts, self._prose = alphabet, fonts, prose
-        self._scenes = [scene for each in corpus if not each.of_lines for scene in each.scenes]
+        self._scenes = _photos(corpus)
         seen = (word.text for each in corpus if not each.of_lines for word in each.texts)
         self._texts = Texts(alphabet, seen)
         self.makers: dict[str, Maker] = {
             "signs": self._sign,
             "foreign_signs": self._foreign_sign,
+            "plates": self._plate,
             **{kind: partial(self._printed, kind=kind) for kind in get_args(Kind)},
             "unknown": self._unknown,
             "textless": self._textless,
@@ -83,17 +87,22 @@ class SyntheticLines:
 
     def _sign(self, rng: random.Random) -> LineSample | None:
         casing = self._texts.casing(rng)
-        words = [self._texts.pick(rng, casing) for _ in range(rng.choice([1] * 8 + [2, 2, 3]))]
-        if rng.random() < 0.1:
-            words = rng.choice([fields.plate, fields.amount, fields.value])(rng).split()
-        return self._on_sign(rng, words, mild=False)
+        words = [self._texts.pick(rng, casing) for _ in range(rng.choice([1] * 12 + [2, 2, 3]))]
+        # Most words in the street are short, and a long one takes the time of several.
+        if len(words[0]) > 8 and rng.random() < 0.5:
+            words[0] = self._texts.pick(rng, casing)
+        if rng.random() < 0.06:
+            words = rng.choice([fields.amount, fields.value])(rng).split()
+        return self._on_sign(rng, words, mild=not "".join(words).isascii())
 
     def _foreign_sign(self, rng: random.Random) -> LineSample | None:
-        language = self._prose.language(rng)
+        # Vietnamese has the most marks to tell apart.
+        stacked = rng.random() < 0.3 and "vi" in self._prose.languages
+        language = "vi" if stacked else self._prose.language(rng)
         words = [self._prose.word(rng, language) for _ in range(rng.choice([1, 1, 1, 2]))]
         upper: Casing = partial(capitals, language=language)
         casing = rng.choice([upper, upper, str.capitalize, str.lower])
-        return self._on_sign(rng, [casing(word) for word in words], mild=rng.random() < 0.7)
+        return self._on_sign(rng, [casing(word) for word in words], mild=rng.random() < 0.8)
 
     def _on_sign(self, rng: random.Random, words: list[str], *, mild: bool) -> LineSample | None:
         font = self._fonts.covering(rng, "".join(words))
@@ -104,17 +113,23 @@ class SyntheticLines:
         crop = sign_crop(rng, font, words, other, self._scenes, mild=mild)
         return LineSample(crop, text, of_photo=True)
 
+    def _plate(self, rng: random.Random) -> LineSample | None:
+        text = fields.plate(rng)
+        font = self._fonts.covering(rng, text, "plate")
+        if not font or not self._is_label(text):
+            return None
+        return LineSample(plate_crop(rng, font, text.split()), text, of_photo=True)
+
     def _printed(self, rng: random.Random, kind: Kind) -> LineSample | None:
         line = line_text(rng, self._prose, kind)
         font = self._fonts.covering(rng, line.text, line.style)
-        words = [font.shown(word) for word in line.text.split()] if font else []
-        if not font or not all(words) or not self._is_label(text := as_labelled(" ".join(words))):
+        if not font:
             return None
-        drawn = printed_line(rng, font, words, till=line.till)
-        if drawn is None:
+        words = [font.shown(word) for word in line.text.split()]
+        line = replace(line, text=" ".join(words))
+        if not words or not all(words) or not self._is_label(text := as_labelled(line.text)):
             return None
-        width = augmentation.crop_width(rng, drawn[1], len(text), rng.uniform(0.7, 1))
-        return LineSample(rectify(*drawn, width), text)
+        return LineSample(_print_crop(rng, font, line), text)
 
     def _unknown(self, rng: random.Random) -> LineSample | None:
         """Words of a script that the alphabet lacks, at times beside one that it has."""
@@ -129,8 +144,9 @@ class SyntheticLines:
             form = "###" + unit if unit else rng.choice(_UNITS[language].split())
             words = [fields.filled(rng, form)]
             labels = [re.sub(r"[^\d.,]+", UNKNOWN, words[0])]
-        font = self._fonts.covering(rng, "".join(words), "print")
-        if not font or any(c.isalpha() and self._alphabet.spells(c) for c in "".join(words)):
+        words, on_sign = [shaped(word) for word in words], rng.random() < 0.4
+        font = self._fonts.covering(rng, "".join(words), "sign" if on_sign else "print")
+        if not font or any(map(self._alphabet.spells, re.sub(r"[\d.,]", "", "".join(words)))):
             return None
         known = rng.choice([fields.number(rng), self._texts.pick(rng, str.capitalize)])
         if rng.random() < 0.25 and font.covers(known) and self._is_label(known):
@@ -138,18 +154,17 @@ class SyntheticLines:
             words, labels = (
                 [known, *each] if first else [*each, known] for each in (words, labels)
             )
-        if rng.random() < 0.35:
+        if on_sign:
             crop = sign_crop(rng, font, words, words[0], self._scenes, mild=True)
-        elif drawn := printed_line(rng, font, words):
-            crop = rectify(*drawn, augmentation.crop_width(rng, drawn[1], len("".join(words))))
         else:
-            return None
+            crop = _print_crop(rng, font, LineText(" ".join(words)))
         precision = Precision.ALL_UNKNOWN if labels == [UNKNOWN] else Precision.EXACT
         return LineSample(crop, " ".join(labels), precision)
 
     def _textless(self, rng: random.Random) -> LineSample:
-        patch = textless_patch(rng, self._scenes, HEIGHT, rng.choice([32, 32, 48, 64, 96, 128]))
-        painting.clutter(rng, patch, rng.choice([0, 0, 0, 3]))
+        width, on_paper = rng.choice([32, 32, 48, 64, 96, 128, 192]), rng.random() < 0.2
+        patch = textless_patch(rng, [] if on_paper else self._scenes, HEIGHT, width)
+        painting.clutter(rng, patch, rng.choice([1, 2] if on_paper else [0, 0, 0, 3]))
         return LineSample(patch, "")
 
     def _is_label(self, text: str) -> bool:
@@ -161,18 +176,18 @@ class LineSampler:
         self, corpus: list[Source], synthetic: SyntheticLines, alphabet: Alphabet, real_share: float
     ) -> None:
         real: dict[Maker, float] = {}
+        scenes = _photos(corpus)
         for source in corpus:
             joined = [] if source.of_lines else list(real_lines.joined_words(source))
             for texts, weight in ((source.texts, 0.7 if source.of_lines else 1), (joined, 0.25)):
                 if usable := [each for each in texts if alphabet.spells(each.text)]:
-                    real[partial(_real, usable, source.of_lines, source.is_caseless)] = (
-                        weight * len(usable) ** 0.5
-                    )
+                    real[partial(_real, usable, source, scenes)] = weight * len(usable) ** 0.5
         self._makers = [*real, *(synthetic.makers[kind] for kind in _SHARES)]
-        self._weights = [
+        weights = [
             *(real_share * weight / sum(real.values()) for weight in real.values()),
             *((1 - real_share) * share / sum(_SHARES.values()) for share in _SHARES.values()),
         ]
+        self._totals = list(accumulate(weights))
 
     def batches(self, rng: random.Random, columns: int) -> Iterator[list[LineSample]]:
         """Batches of one width, with about `columns` pixel columns in all."""
@@ -187,14 +202,31 @@ class LineSampler:
     def sample(self, rng: random.Random) -> LineSample:
         sample = None
         while sample is None:
-            sample = rng.choices(self._makers, self._weights)[0](rng)
+            sample = rng.choices(self._makers, cum_weights=self._totals)[0](rng)
         if sample.text and UNKNOWN not in sample.text and rng.random() < _UPSIDE_DOWN_SHARE:
             return replace(sample, crop=cv2.rotate(sample.crop, cv2.ROTATE_180), upside_down=True)
         return sample
 
 
-def _real(texts: list[RealText], of_lines: bool, caseless: bool, rng: random.Random) -> LineSample:
+def _photos(corpus: list[Source]) -> list[Scene]:
+    return [scene for each in corpus if not each.of_lines for scene in each.scenes]
+
+
+def _print_crop(rng: random.Random, font: Font, line: LineText) -> Pixels:
+    """Print may be served narrower than it is."""
+    image, quad = printed_line(rng, font, line)
+    text = as_labelled(line.text)
+    # CTC needs a blank frame between two equal characters.
+    frames = len(text) + sum(a == b for a, b in pairwise(text))
+    return rectify(image, quad, augmentation.crop_width(rng, quad, frames, rng.uniform(0.66, 1)))
+
+
+def _real(
+    texts: list[RealText], source: Source, scenes: list[Scene], rng: random.Random
+) -> LineSample:
     labelled = rng.choice(texts)
-    crop = (real_lines.line_crop if of_lines else real_lines.word_crop)(rng, labelled)
-    precision = Precision.CASELESS if caseless else Precision.PLAIN_MARKS
-    return LineSample(crop, labelled.text, precision, of_photo=not of_lines)
+    precision = Precision.CASELESS if source.is_caseless else Precision.PLAIN_MARKS
+    if source.of_lines:
+        return LineSample(real_lines.line_crop(rng, labelled), labelled.text, precision)
+    crop = real_lines.word_crop(rng, labelled, scenes)
+    return LineSample(crop, labelled.text, precision, of_photo=True)

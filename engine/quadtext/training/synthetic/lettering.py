@@ -31,15 +31,15 @@ def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) 
         shadow = np.roll(ink, step, (0, 1))
         shadow = cv2.blur(shadow, (2 * reach + 1,) * 2) if effect < 0.17 else shadow
         ground = lay(contrasting(rng, colour, 80), shadow)
-    elif effect < 0.26:
-        depths = np.linspace(0, step, 4)[1:] * rng.uniform(1, 1.8)
-        sides = [np.roll(ink, depth.round().astype(int), (0, 1)) for depth in depths]
+    elif effect < 0.27:
+        depth = rng.uniform(1, 2.2) / 3
+        sides = [np.roll(ink, [round(n * depth * s) for s in step], (0, 1)) for n in (1, 2, 3)]
         ground = lay(contrasting(rng, colour, 70), np.maximum.reduce(sides))
     elif effect < 0.3:
         glow = cv2.blur(ink, (4 * reach + 1,) * 2)
         ground = lay(colour, cv2.convertScaleAbs(glow, alpha=rng.uniform(0.6, 1.1)))
     elif effect < 0.325:
-        return _embossed(rng, ground, ink, step)
+        return embossed(rng, ground, ink, step)
     elif effect < 0.38:
         ink = _worn(rng, ink, text_height)
     elif effect < 0.395:
@@ -57,7 +57,7 @@ def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) 
     return blend(ground, shaded(rng, colour, height, width, rng.choice([0, 0, 12, 35])), ink)
 
 
-def _embossed(rng: random.Random, ground: Pixels, ink: Pixels, light: tuple[int, int]) -> Pixels:
+def embossed(rng: random.Random, ground: Pixels, ink: Pixels, light: tuple[int, int]) -> Pixels:
     """Letters of the ground's own stuff, which show by their lit and shaded edges."""
     relief = (ink.astype(np.float32) - np.roll(ink, light, (0, 1))) * rng.uniform(0.2, 0.45)
     shown = 0.7 * ground + 38 + (relief + ink * rng.uniform(-0.1, 0.1))[..., None]

@@ -36,15 +36,25 @@ def filled(colour: Sequence[float], height: int, width: int) -> Pixels:
 
 def shaded(rng: random.Random, colour: Colour, height: int, width: int, spread: int) -> Pixels:
     """The colour under uneven light."""
+    if not spread:
+        return filled(colour, height, width)
     light = np.array([rng.randint(-spread, spread) for _ in range(6)]).reshape(2, 3, 1)
-    corners: Pixels = (light + colour).clip(0, 255).astype(np.uint8)
+    corners: Pixels = np.minimum(np.maximum(light + colour, 0), 255).astype(np.uint8)
     return cv2.resize(corners, (width, height))
 
 
 def blend(ground: Pixels, paint: Pixels, ink: Pixels) -> Pixels:
     """Lay paint on the ground as thickly as the (H, W) ink says."""
-    cover = ink.astype(np.float32) / 255
-    return cv2.blendLinear(paint, ground, cover, 1 - cover)
+    cover = cv2.cvtColor(ink, cv2.COLOR_GRAY2RGB) if ground.ndim == 3 else ink
+    laid = cv2.multiply(paint, cover, scale=1 / 255)
+    return cv2.add(laid, cv2.multiply(ground, cv2.bitwise_not(cover), scale=1 / 255))
+
+
+def stamp(page: Pixels, ink: Pixels, x: int, y: int) -> None:
+    """Add a mask to another, with its corner at (x, y). What falls outside is lost."""
+    part = ink[max(-y, 0) : max(len(page) - y, 0), max(-x, 0) : max(page.shape[1] - x, 0)]
+    area = page[max(y, 0) :, max(x, 0) :][: len(part), : part.shape[1]]
+    np.maximum(area, part, out=area)
 
 
 def clutter(rng: random.Random, image: Pixels, count: int) -> None:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from wordfreq import available_languages, top_n_list
 
@@ -47,7 +47,16 @@ def listed_words(language: str, count: int) -> list[str]:
     name = {"hr": "sh", "bs": "sh"}.get(language, language)
     words: list[str] = top_n_list(name, count) if name in available_languages() else []
     # The lists are case-folded, which turns a final sigma into an ordinary one.
-    return [normalize("NFC", re.sub("σ$", "ς", word)) for word in words if word.isalpha()]
+    return [normalize("NFC", _final_sigma(word)) for word in words if _is_word(word)]
+
+
+def _final_sigma(word: str) -> str:
+    return word[:-1] + "ς" if word[-1] == "σ" else word
+
+
+def _is_word(word: str) -> bool:
+    """Of letters alone, or of those and the vowel signs of India's scripts."""
+    return word.isalpha() or all(category(character)[0] in "LM" for character in word)
 
 
 class Prose:
@@ -135,7 +144,7 @@ class Prose:
     def _words_by_letter(self, language: str) -> list[list[str]]:
         by_letter = defaultdict(list)
         for word in self.words(language) if language in self.languages else []:
-            for letter in dict.fromkeys(word):
+            for letter in () if word.isascii() else dict.fromkeys(word):
                 if not letter.isascii():
                     by_letter[letter].append(word)
         return list(by_letter.values())

@@ -3,7 +3,6 @@
 import random
 
 import cv2
-import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Pixels
@@ -23,29 +22,31 @@ def sign_crop(
     above, below = ([[other]] * (rng.random() < 0.2) for _ in range(2))
     block = typeset(rng, font, [*above, before + words + after, *below])
     first, letters = len(above) + len(before), len(" ".join(words))
-    if rng.random() < 0.22 and 3 < letters < 15 and len(words) == 1:
+    shape = rng.random() if 3 < letters < 15 else 1
+    if shape < 0.2 and len(words) == 1:
         block = bent(rng, block)
         quad = block.quads[first]
     else:
         corners = block.quads[first : first + len(words)].reshape(-1, 2)
-        quad = geometry.rectangle(*geometry.bounds(corners))
-        if rng.random() < 0.14 and not above and not below:
+        quad = geometry.rectangle(*geometry.bounds(corners).tolist())
+        if shape > 0.26 and rng.random() < 0.16 and not above and not below:
             quad = augmentation.askew(rng, quad)
-    slant = rng.gauss(0, 0.2) * (rng.random() < 0.3) * (quad[3, 1] - quad[0, 1])
-    quad = quad + np.float32(0.5) * np.array(
-        [[min(slant, 0), 0], [max(slant, 0), 0], [max(-slant, 0), 0], [min(-slant, 0), 0]]
-    )
-    quad = augmentation.jittered(rng, quad, rng.uniform(0.04, 0.42), rng.uniform(0.005, 0.06))
-    width = augmentation.crop_width(rng, quad, letters, rng.choice([1, rng.uniform(0.45, 1)]))
-    ink = rectify(block.ink, quad, width)
-    return _photographed(rng, ink, 1.5 * letters if mild else letters, scenes, 17 if mild else 9)
+    quad = augmentation.sheared(rng, quad) if rng.random() < 0.3 else quad
+    loose = rng.uniform(0.04, 0.42 if shape > 0.26 else 0.2)
+    quad = augmentation.jittered(rng, quad, loose, rng.uniform(0.005, 0.03 if mild else 0.06))
+    if 0.2 < shape < 0.26:
+        ink = augmentation.curved(rng, block.ink, quad, letters)
+    else:
+        stretch = rng.choice([1, 1, rng.uniform(0.45, 1), rng.uniform(0.45, 1.3)])
+        ink = rectify(block.ink, quad, augmentation.crop_width(rng, quad, letters, stretch))
+    # The letters of a curved word fill only a part of the crop's height.
+    least_rows = (16 if mild else 9) + (5 if shape < 0.26 else 0)
+    crop = _painted(rng, ink, scenes)
+    return through_camera(rng, crop, 1.4 * letters if mild else letters, least_rows)
 
 
-def _photographed(
-    rng: random.Random, ink: Pixels, letters: float, scenes: list[Scene], least_rows: int
-) -> Pixels:
+def _painted(rng: random.Random, ink: Pixels, scenes: list[Scene]) -> Pixels:
     width = ink.shape[1]
-    fewest = min(max(round(4.2 * HEIGHT * letters / width), least_rows), 20)
     ground = painting.shaded(rng, painting.any_colour(rng), HEIGHT, width, rng.choice([0, 25]))
     if rng.random() < 0.4:
         share = rng.uniform(0.15, 0.9)
@@ -55,8 +56,14 @@ def _photographed(
         edge = rng.choice([0, HEIGHT])
         ends = [(x, edge + rng.randint(-3, 3)) for x in (0, width)]
         cv2.line(ground, ends[0], ends[1], painting.any_colour(rng), rng.randint(1, 5))
-    crop = lettering.letter(rng, ground, ink, 26)
-    if rng.random() < 0.15:
+    return lettering.letter(rng, ground, ink, 26)
+
+
+def through_camera(rng: random.Random, crop: Pixels, letters: float, least_rows: int) -> Pixels:
+    """Light, blur and coarse pixels, no worse than leaves so many letters legible."""
+    width = crop.shape[1]
+    fewest = min(max(round(4.2 * HEIGHT * letters / width), least_rows), 22)
+    if rng.random() < 0.1:
         crop = augmentation.rippled(rng, crop)
     if rng.random() < 0.1:
         augmentation.scratch(rng, crop)

@@ -12,6 +12,9 @@ from quadtext.arrays import Floats, Pixels
 from quadtext.training.synthetic.fonts import EM, Font
 
 _BORDER = EM
+# The weights of a quad's corners in seven points along its top, and seven along its bottom.
+_OUTLINE = np.linspace([(1, 0, 0, 0), (0, 0, 0, 1)], [(0, 1, 0, 0), (0, 0, 1, 0)], 7, axis=1)
+_OUTLINE = _OUTLINE.reshape(14, 4).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,16 +25,21 @@ class Block:
     quads: Floats
 
 
-def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
-    """Set words, of characters that the font has, with random spacing and weight."""
-    wide = rng.random() < 0.1
+def typeset(rng: random.Random, font: Font, lines: list[list[str]], gap: float = 0) -> Block:
+    """Set words, of characters that the font has, with random spacing and weight.
+
+    `gap` fixes the pixels between words.
+    """
+    plain = bool(gap)
+    wide = rng.random() < 0.1 and not plain
     tracking = EM * (rng.uniform(0.1, 0.6) if wide else rng.uniform(-0.04, 0.07))
-    gap = font.space * rng.uniform(0.8, 1.5) + 1.5 * max(tracking, 0)
+    gap = gap or font.space * rng.uniform(0.8, 1.5) + 1.5 * max(tracking, 0)
     leading = EM * rng.choice([rng.uniform(0.92, 1.3), rng.uniform(1.1, 2)])
-    indent, columns = rng.choice([0, 0, 2 * EM]), rng.random() < 0.15
+    indent, columns = rng.choice([0, 0, 2 * EM]), rng.random() < 0.15 and len(lines) > 1
     tab = EM * rng.uniform(3, 6) if len(lines) > 3 and rng.random() < 0.3 else 0
-    initial = rng.uniform(1.15, 1.5) if rng.random() < 0.05 and len(lines) < 4 else 1
-    bounce = 0.07 * EM if rng.random() < 0.03 and len(lines) < 4 else 0
+    playful = len(lines) < 4 and not plain
+    initial = rng.uniform(1.15, 1.5) if playful and rng.random() < 0.07 else 1
+    bounce = 0.07 * EM if playful and rng.random() < 0.04 else 0
     placed, boxes = [], []
     for row, words in enumerate(lines):
         pen, baseline = (
@@ -59,7 +67,7 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
     for bitmap, (left, top, right, bottom) in placed:
         area = ink[top:bottom, left:right]
         np.maximum(area, bitmap, out=area)
-    if rng.random() < 0.04:
+    if rng.random() < 0.04 and not plain:
         for left, _, right, bottom in boxes:
             ink[bottom + 1 : bottom + 3, left:right] = 255
     if rng.random() < 0.12:
@@ -70,23 +78,20 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]]) -> Block:
 def bent(rng: random.Random, block: Block) -> Block:
     """The block along an arc. Each quad becomes the rectangle around its curved word."""
     height, width = block.ink.shape
-    radius = max((width - 2 * _BORDER) / rng.uniform(0.3, 1.9), height * 0.7) * rng.choice([-1, 1])
+    radius = max((width - 2 * _BORDER) / rng.uniform(0.3, 2.3), height * 0.7) * rng.choice([-1, 1])
     middle = np.array([width / 2, height / 2], np.float32)
 
     def forward(points: Floats) -> Floats:
         angle, reach = (points[:, 0] - middle[0]) / radius, radius - (points[:, 1] - middle[1])
         return np.stack([reach * np.sin(angle), radius - reach * np.cos(angle)], -1)
 
-    outlines = [
-        forward(np.concatenate([np.linspace(q[0], q[1], 7), np.linspace(q[3], q[2], 7)]))
-        for q in block.quads
-    ]
+    outlines = [forward(_OUTLINE @ quad) for quad in block.quads]
     left, top, right, bottom = geometry.bounds(np.concatenate(outlines))
     x = np.arange(left - _BORDER / 2, right + _BORDER / 2, dtype=np.float32)[None]
     y = np.arange(top - _BORDER / 2, bottom + _BORDER / 2, dtype=np.float32)[:, None]
     sign = math.copysign(1, radius)
     source_x = middle[0] + radius * np.arctan2(sign * x, sign * (radius - y))
-    source_y = middle[1] + radius - sign * np.hypot(x, radius - y)
+    source_y = middle[1] + radius - sign * np.sqrt(x * x + (radius - y) ** 2)
     quads = np.array([geometry.enclosing(points, points[6] - points[0]) for points in outlines])
     ink = cv2.remap(block.ink, source_x, source_y, cv2.INTER_LINEAR)
     return Block(ink, (quads - (x[0, 0], y[0, 0])).astype(np.float32))
