@@ -9,10 +9,15 @@ import cv2
 import numpy as np
 
 from quadtext.arrays import Flags, Floats, Indices, Pixels
+from quadtext.complex_quads import from_array
 
 # Each corner's side of the centre, along the word and across it.
 CORNER_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
+_TO_AXES = np.kron(CORNER_SIGNS / 2, np.eye(2, dtype=np.float32))
+_TURNS = (np.arange(4)[:, None] + np.arange(4)) % 4
 _MOST_STRIPS = 256
+# Up to so many pairs, trying them all takes less time than a search.
+_FEW_PAIRS = 30_000
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:
@@ -26,9 +31,9 @@ def corners(boxes: Floats) -> Floats:
 
 def bounds(quads: Floats) -> Floats:
     """(..., 4): left, top, right and bottom of the upright rectangle around each quad."""
-    if quads.shape[-2] != 4:
+    if quads.shape[-2] != 4 or quads.size < 100:
         return np.concatenate([quads.min(-2), quads.max(-2)], -1)
-    # Several times as fast as a reduction over so short an axis.
+    # For many quads, several times as fast as a reduction over so short an axis.
     a, b, c, d = (quads[..., corner, :] for corner in range(4))
     low, high = (
         np.minimum(np.minimum(a, b), np.minimum(c, d)),
@@ -39,7 +44,7 @@ def bounds(quads: Floats) -> Floats:
 
 def axes(quads: Floats) -> Floats:
     """(..., 2, 2): the mean vector along each quad (its first edge) and the one down it."""
-    return np.asarray(CORNER_SIGNS.T @ quads / 2)
+    return np.asarray(quads.reshape(-1, 8).dot(_TO_AXES).reshape(*quads.shape[:-2], 2, 2))
 
 
 def sides(quads: Floats) -> Floats:
@@ -56,7 +61,7 @@ def signed_areas(quads: Floats) -> Floats:
 
 def turned(quads: Floats, quarters: int) -> Floats:
     """The same quads, starting `quarters` corners further clockwise."""
-    return quads[..., (np.arange(4) + quarters) % 4, :]
+    return np.asarray(quads.take(_TURNS[quarters % 4], -2))
 
 
 def lengthwise(quads: Floats) -> Floats:
@@ -68,9 +73,9 @@ def lengthwise(quads: Floats) -> Floats:
 def upright(quads: Floats) -> Floats:
     """(N, 4, 2) quads, each restarted at the corner from which it runs most nearly rightwards."""
     vectors = axes(quads)
-    rightward = vectors[..., 0] / np.maximum(np.linalg.norm(vectors, axis=-1), 1e-6)
+    rightward = vectors[..., 0] / np.maximum(np.hypot(vectors[..., 0], vectors[..., 1]), 1e-6)
     start = np.concatenate([rightward, -rightward], -1).argmax(-1)
-    return np.take_along_axis(quads, ((start[:, None] + np.arange(4)) % 4)[..., None], 1)
+    return np.asarray(quads[np.arange(len(quads))[:, None], _TURNS[start]])
 
 
 def grown(quads: Floats, share: float) -> Floats:
@@ -87,9 +92,7 @@ def lengthened(quads: Floats, shares: Floats) -> Floats:
 
 def section(quad: Floats, start: float, end: float) -> Floats:
     """The part of one quad between two fractions of its length."""
-    top, bottom = quad[1] - quad[0], quad[2] - quad[3]
-    corners = [quad[0] + start * top, quad[0] + end * top]
-    return np.array([*corners, quad[3] + end * bottom, quad[3] + start * bottom], np.float32)
+    return from_array(quad)[0].section(start, end).array()
 
 
 def enclosing(points: Floats, direction: Floats) -> Floats:
@@ -127,20 +130,30 @@ def touching(quads: Floats, share: float = 0) -> Indices:
     if len(quads) < 2:
         return np.zeros((0, 2), np.intp)
     boxes = bounds(quads)
+    first, second = _meeting(boxes)
+    if share and len(first):
+        areas = np.abs(signed_areas(quads))
+        meet = shared_areas(boxes[first], boxes[second]) > share * np.minimum(
+            areas[first], areas[second]
+        )
+        first, second = first[meet], second[meet]
+    return np.array([first, second]).T
+
+
+def _meeting(boxes: Floats) -> tuple[Indices, Indices]:
+    if len(boxes) ** 2 <= _FEW_PAIRS:
+        left, top, right, bottom = boxes.T.copy()
+        before = (left[:, None] < right) & (top[:, None] < bottom)
+        first, second = _places(before & before.T)
+        return first[first < second], second[first < second]
     order = np.argsort(boxes[:, 1], kind="stable")
     left, top, right, bottom = boxes[order].T
     # Sorted by their tops, a rectangle can only meet the run of those that start above its bottom.
     first, second = _ranges(np.arange(1, len(top) + 1), np.searchsorted(top, bottom))
     meet = (left[first] < right[second]) & (left[second] < right[first])
     first, second = order[first[meet]], order[second[meet]]
-    if share:
-        areas = np.abs(signed_areas(quads))
-        meet = shared_areas(boxes[first], boxes[second]) > share * np.minimum(
-            areas[first], areas[second]
-        )
-        first, second = first[meet], second[meet]
-    first, second = np.minimum(first, second), np.maximum(first, second)
-    return np.stack([first, second], 1)[np.lexsort([second, first])]
+    keys = np.minimum(first, second) * len(boxes) + np.maximum(first, second)
+    return np.divmod(np.sort(keys), len(boxes))
 
 
 def shared_areas(first: Floats, second: Floats) -> Floats:
@@ -175,6 +188,9 @@ def spans_within(
     The search looks in vertical strips of about `width`, so its time is near-linear.
     """
     (starts, ends, ys), (left, top, right, bottom) = spans, windows
+    if len(ys) * len(top) <= _FEW_PAIRS:
+        across = (starts <= right[:, None]) & (ends >= left[:, None])
+        return _places(across & (ys >= top[:, None]) & (ys < bottom[:, None]))
     origin, low = starts.min(), float(ys.min())
     extent, stride = ends.max() - origin, float(ys.max()) - low + 2
     width = max(width, extent / _MOST_STRIPS, 1e-3)
@@ -200,6 +216,11 @@ def spans_within(
     # A pair that shares several strips counts in the first.
     once = window_strip[query[meets]] == np.maximum(first[span], window_first[window])
     return window[once], span[once]
+
+
+def _places(flags: Flags) -> tuple[Indices, Indices]:
+    """`nonzero` takes several times as long on two axes."""
+    return np.divmod(flags.ravel().nonzero()[0], flags.shape[1])
 
 
 def _ranges(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:

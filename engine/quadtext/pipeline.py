@@ -73,9 +73,7 @@ class Pipeline:
                 )
                 stages.append((AddedTranscriber(each, allowed), decoder))
         expected = options.languages is not None
-        self._second = (
-            SecondReading(stages, alphabet, self._thresholds, expected) if stages else None
-        )
+        self._second = SecondReading(stages, alphabet, self._thresholds, expected)
 
     def read(self, pixels: Pixels) -> Steps[PageText]:
         words, unread = list[FoundWord](), list[FoundWord]()
@@ -116,12 +114,9 @@ class Pipeline:
     ) -> Steps[tuple[list[FoundWord], list[FoundWord]]]:
         """All that was read freely, and the words to return once the lexicon has had its say."""
         readings = yield from read_upright(lines, self._transcriber)
-        if self._second is None:
-            decoded = yield from self._decoder.words(readings)
-            return [word for word, _ in decoded], (yield from self._matched(decoded))
-        first = yield from self._decoder.lines(readings)
+        decoded_lines = yield from self._decoder.lines(readings)
         free, words = list[FoundWord](), list[FoundWord]()
-        for decoded in (yield from self._second.revised(readings, first, extend)):
+        for decoded in (yield from self._second.revised(readings, decoded_lines, extend)):
             free += [word for word, _ in decoded]
             words += map(composed, (yield from self._matched(decoded)))
         return free, words

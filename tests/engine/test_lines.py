@@ -13,7 +13,7 @@ from PIL import Image
 from quadtext import geometry
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
-from quadtext.layout.lines import aligned, along_lines, line_quad, straight_runs
+from quadtext.layout.lines import along_lines, straight_runs
 from quadtext.recognition import text_lines
 from quadtext.recognition.alphabet import alphabet_of
 from quadtext.recognition.decoder import Decoder
@@ -47,13 +47,13 @@ def test_the_rows_of_a_page_are_its_runs_at_any_angle(seed, degrees):
         rows.append(set(range(start, len(boxes))))
     turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2].astype(np.float32)
     quads = along_lines(geometry.corners(np.float32(boxes)) @ turn.T)
-    runs = straight_runs(quads, 1.8)
+    found = straight_runs(quads, 1.8)
 
-    assert sorted(map(set, runs), key=min) == rows
-    for run in runs:
-        line = shapely.Polygon(line_quad(aligned(quads[run])))
-        assert line.buffer(0.1).covers(shapely.MultiPoint(quads[run].reshape(-1, 2)))
-        assert geometry.sides(line_quad(aligned(quads[run])))[1] == pytest.approx(20, abs=0.1)
+    assert sorted((set(run.indices) for run in found), key=min) == rows
+    for run in found:
+        line = shapely.Polygon(run.quad.array())
+        assert line.buffer(0.1).covers(shapely.MultiPoint(quads[run.indices].reshape(-1, 2)))
+        assert geometry.sides(run.quad.array())[1] == pytest.approx(20, abs=0.1)
 
 
 @given(st.integers(0, 999))
@@ -66,7 +66,7 @@ def test_any_quads_are_each_in_one_run(seed):
         strict=True,
     )
     quads = along_lines(np.stack([cv2.boxPoints(shape) for shape in shapes]))
-    assert sorted(np.concatenate(straight_runs(quads, 1.8))) == list(range(30))
+    assert sorted(i for run in straight_runs(quads, 1.8) for i in run.indices) == list(range(30))
 
 
 def test_a_column_of_narrow_digits_is_not_a_line():

@@ -6,7 +6,6 @@ from itertools import chain, pairwise
 from math import prod
 from typing import NamedTuple
 
-from quadtext import geometry
 from quadtext.arrays import Flags, Floats
 from quadtext.recognition import ctc
 from quadtext.recognition.alphabet import BLANK, UNKNOWN, Alphabet, script_of
@@ -103,6 +102,8 @@ class SecondReading:
 
         Its words of UNKNOWN stay, so that what is not read here is reported as unread.
         """
+        if not self.stages:
+            return [list(chain.from_iterable(lines))]
         left = [i for i, line in enumerate(lines) if self._is_left(readings[i], line)]
         taken = yield from self._best({i: readings[i].line for i in left}, extend)
         if taken or self.expected:
@@ -144,7 +145,7 @@ class SecondReading:
 
     def _believed(self, reading: Reading, line: list[Decoded]) -> list[Decoded]:
         """The line's sure words, if all of it is sure and it has letters that the default lacks."""
-        if not line or not _is_sure(line) or _aspect(reading.line) > _SPARSEST * _length(line):
+        if not line or not _is_sure(line) or reading.line.aspect > _SPARSEST * _length(line):
             return []
         words = [each for each in line if _is_sure([each]) and UNKNOWN not in each[1].text]
         letters = (c for _, span in words for c in span.text if c.isalpha() or c.isdecimal())
@@ -176,18 +177,13 @@ def _weight(words: list[Decoded]) -> float:
     return sum(sum(word.peaks) for word, _ in words)
 
 
-def _aspect(line: TextLine) -> float:
-    length, height = geometry.sides(line.quad).tolist()
-    return float(length / max(height, 1))
-
-
 def _groups(lines: Sequence[TextLine]) -> Iterator[list[TextLine]]:
     group, heights = list[TextLine](), 0.0
     for line in lines:
-        if group and heights + _aspect(line) > _HEIGHTS_A_STEP:
+        if group and heights + line.aspect > _HEIGHTS_A_STEP:
             yield group
             group, heights = [], 0
         group.append(line)
-        heights += max(_aspect(line), 4)
+        heights += max(line.aspect, 4)
     if group:
         yield group

@@ -54,8 +54,8 @@ def search(probs: Floats, alphabet: Alphabet, model: LanguageModel) -> list[Gues
 
 def _choices(probs: Floats, alphabet: Alphabet) -> list[list[_Choice]]:
     """Each frame's characters that are worth a try, likeliest first, and their symbols."""
-    choices: list[list[_Choice]] = [[] for _ in probs]
-    frames, indices = (probs[:, 1:] > _FAINT).nonzero()
+    choices: list[list[_Choice]] = [[] for _ in range(len(probs))]
+    frames, indices = divmod((probs[:, 1:] > _FAINT).ravel().nonzero()[0], probs.shape[1] - 1)
     values, seen_as = probs[frames, indices + 1].tolist(), _symbols(alphabet.characters)
     found = zip(values, frames.tolist(), indices.tolist(), strict=True)
     for probability, frame, index in sorted(found, reverse=True):

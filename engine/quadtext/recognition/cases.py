@@ -9,6 +9,7 @@ import numpy as np
 
 from quadtext.arrays import Floats
 from quadtext.recognition.alphabet import BLANK, Alphabet
+from quadtext.recognition.ctc import Posteriors
 
 # How likely a mixture such as iPhone is, beside small letters, capitals and a capital initial.
 _MIXED = 0.03
@@ -25,26 +26,26 @@ class Cases:
             s: c for s, c in zip(self.small, alphabet.characters, strict=True) if s != c
         }
         self._lowering = str.maketrans(alphabet.characters, self.small)
-        self._smalls = alphabet.encode("".join(self._capital))
-        self._capitals = alphabet.encode("".join(self._capital.values()))
+        self._folding = np.array([BLANK, *alphabet.encode(self.small)])
 
     def lowered(self, text: str) -> str:
         return text.translate(self._lowering)
 
-    def parted(self, probs: Floats) -> Floats:
+    def parted(self, probs: Posteriors) -> Posteriors:
         """With a blank frame inside each Ll or Aa, which folding would make one letter."""
-        doubled = (probs[:-1, self._capitals] > _CLEAR) & (probs[1:, self._smalls] > _CLEAR)
-        if not doubled.any():
-            return probs
-        blank = np.eye(1, probs.shape[1], BLANK)
-        return np.insert(probs, doubled.nonzero()[0] + 1, blank, axis=0)
+        clear = probs.values > _CLEAR
+        frames, classes = probs.frames[clear], probs.classes[clear]
+        doubled = (self._folding[classes[:-1]] == classes[1:]) & (classes[:-1] != classes[1:])
+        for before, frame in zip(
+            frames[:-1][doubled][::-1], frames[1:][doubled][::-1], strict=True
+        ):
+            if frame == before + 1:
+                probs = probs.with_blank_before(frame)
+        return probs
 
-    def folded(self, probs: Floats) -> Floats:
-        """(T, classes) probabilities, with each capital's given to its small letter."""
-        folded = probs.copy()
-        folded[:, self._smalls] += probs[:, self._capitals]
-        folded[:, self._capitals] = 0
-        return folded
+    def folded(self, probs: Posteriors) -> Posteriors:
+        """With each capital's probability given to its small letter."""
+        return probs.relabelled(self._folding[probs.classes])
 
     def restored(self, text: str, frames: Sequence[int], probs: Floats) -> str:
         """A folded text, whose characters start at `frames`, in the case that `probs` show."""

@@ -17,8 +17,7 @@ _MARGIN = 0.7
 
 def may_be_column(line: TextLine) -> bool:
     """Whether a line that was read across is much taller than it is long."""
-    length, height = geometry.sides(line.quad).tolist()
-    return bool(height > _TALL * length)
+    return _TALL * line.aspect < 1
 
 
 def rows_and_columns(lines: dict[int, TextLine], extend: Extend) -> dict[tuple[int, ...], TextLine]:

@@ -34,6 +34,19 @@ class Posteriors:
         np.add.at(probs.reshape(-1), self.frames * self.shape[1] + self.classes, self.values)
         return probs
 
+    def relabelled(self, classes: Indices) -> "Posteriors":
+        return Posteriors(self.frames, classes, self.values, self.shape)
+
+    def with_blank_before(self, frame: int) -> "Posteriors":
+        """With one more frame, a sure blank."""
+        at = self.frames.searchsorted(frame)
+        return Posteriors(
+            np.insert(self.frames + (self.frames >= frame), at, frame),
+            np.insert(self.classes, at, BLANK),
+            np.insert(self.values, at, 1),
+            (self.shape[0] + 1, self.shape[1]),
+        )
+
     def of_text(self, labels: Sequence[int]) -> tuple[Floats, list[int]]:
         """The columns of the blank and of a text's classes alone, and the text in those columns."""
         spare = len(labels) + 1
@@ -98,7 +111,8 @@ def probabilities(probs: Sequence[Floats], texts: Sequence[Sequence[int]]) -> Fl
     # The two extra rows come before the first state.
     alpha = np.zeros((len(states) + 2, len(texts)))
     alpha[2] = 1
+    same, previous, skipped = alpha[2:], alpha[1:-1], alpha[:-2]
     for frame in emitted:
-        alpha[2:] = (alpha[2:] + alpha[1:-1] + alpha[:-2] * may_skip) * frame
+        np.multiply(skipped * may_skip + previous + same, frame, same)
     columns = np.arange(len(texts))
     return np.asarray(np.minimum(alpha[ends + 2, columns] + alpha[ends + 1, columns], 1))

@@ -69,13 +69,12 @@ class Decoder:
             spans = [
                 span for chunk in islice(chunks, len(line)) for span in self._spans(chunk, priors)
             ]
-            found = locate(reading, spans)
             words.append([])
-            for span, quad, score in zip(spans, found.quads, found.scores.tolist(), strict=True):
+            for span, (quad, score) in zip(spans, locate(reading, spans), strict=True):
                 text = _DASH_AS_MINUS.sub("-", scripts.written(span))
                 # A doubtful space beside a number may be its point.
                 word = FoundWord(
-                    quad,
+                    quad.array(),
                     score,
                     text,
                     span.probability * (span.parted if any(map(str.isdigit, text)) else 1),

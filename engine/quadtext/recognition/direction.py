@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Floats
+from quadtext.complex_quads import dot
 from quadtext.recognition.text_lines import TextLine
 from quadtext.recognition.transcriber import Reading, Transcriber
 from quadtext.steps import Steps
@@ -22,7 +22,7 @@ _TELLING_LETTERS, _TELLING_CONFIDENCE = 2, 0.8
 _NEIGHBOURHOOD = 2.5
 # A page has a direction of its own if so many characters agree on it.
 _PAGE_CHARACTERS = 40
-_RIGHTWARDS = np.array([1.0, 0.0])
+_RIGHTWARDS = 1 + 0j
 
 
 def read_upright(lines: Sequence[TextLine], transcriber: Transcriber) -> Steps[list[Reading]]:
@@ -38,6 +38,8 @@ def read_upright(lines: Sequence[TextLine], transcriber: Transcriber) -> Steps[l
 
     def best(index: int, expected: int) -> Reading:
         readings = ways[index]
+        if len(readings) == 1:
+            return readings[0]
         turn = max(readings, key=lambda turn: _preference(readings[turn], turn == expected))
         return readings[turn]
 
@@ -57,26 +59,26 @@ def read_upright(lines: Sequence[TextLine], transcriber: Transcriber) -> Steps[l
 
 
 def _is_tall(line: TextLine) -> bool:
-    width, height = geometry.sides(line.quad)
-    return len(line.words) == 1 and bool(height > _TALL * width)
+    return len(line.words) == 1 and _TALL * line.aspect < 1
 
 
-def _turn_towards(line: TextLine, direction: Floats) -> int:
+def _turn_towards(line: TextLine, direction: complex) -> int:
     """The quarter turns after which the line runs in this direction, or -1 if it cannot."""
-    along, down = (
-        geometry.axes(line.quad) @ direction / (geometry.sides(line.quad) + 1e-6)
-    ).tolist()
+    along, down = (dot(_unit(axis), direction) for axis in (line.corners.along, line.corners.down))
     if abs(along) >= abs(down):
         return 0 if along > 0 else 2
     return -1 if len(line.words) > 1 else 1 if down > 0 else 3
+
+
+def _unit(vector: complex) -> complex:
+    return vector / (abs(vector) + 1e-6)
 
 
 def _preference(reading: Reading, expected: bool) -> float:
     """How much to favour a reading, given whether it runs the way that text is expected to."""
     if expected:
         # A long word seen sideways is apt to be read as one confident letter.
-        width, height = geometry.sides(reading.line.quad)
-        return reading.confidence * (0.5 if height > 2 * width else 1)
+        return reading.confidence * (0.5 if reading.line.aspect < 0.5 else 1)
     letters = sum(map(str.isalnum, reading.text))
     return reading.confidence * (0.8 if letters > 2 else 0.35 if letters > 1 else 0.05)
 
@@ -90,24 +92,24 @@ def _tells_direction(reading: Reading) -> bool:
     )
 
 
-def _borrowed_directions(readings: list[Reading]) -> dict[int, Floats]:
+def _borrowed_directions(readings: list[Reading]) -> dict[int, complex]:
     """For each line that cannot tell its own: that of its neighbours, or else of a turned page."""
+    alongs = [_unit(reading.line.corners.along) for reading in readings]
+    # The common case: whatever tells a direction runs rightwards.
+    if not any(
+        z.real <= 0.8 and _tells_direction(r) for z, r in zip(alongs, readings, strict=True)
+    ):
+        return {}
     weights = np.array([len(each.text) * _tells_direction(each) for each in readings])
-    if weights.all() or not weights.any():
-        return {}
-    quads = np.stack([reading.line.quad for reading in readings])
-    along = geometry.axes(quads)[:, 0] / (geometry.sides(quads)[:, :1] + 1e-6)
-    if (along[weights > 0] @ _RIGHTWARDS > 0.8).all():
-        return {}
-    votes = along * weights[:, None]
-    page = votes.sum(0) / weights.sum()
-    is_turned = weights.sum() >= _PAGE_CHARACTERS and np.hypot(*page) > 0.7
+    quads, votes = np.stack([reading.line.quad for reading in readings]), weights * alongs
+    page = votes.sum() / weights.sum()
+    is_turned = weights.sum() >= _PAGE_CHARACTERS and abs(page) > 0.7
     near, grown = np.zeros_like(votes), geometry.grown(quads, _NEIGHBOURHOOD / 2)
     for pair in geometry.touching_pairs(grown):
         if np.count_nonzero(weights[pair]) == 1 and geometry.overlap(*grown[pair])[2]:
             near[pair] += votes[pair[::-1]]
     return {
-        index: near[index] if near[index].any() else page
+        index: complex(near[index] or page)
         for index in np.flatnonzero(weights == 0).tolist()
-        if near[index].any() or is_turned
+        if near[index] or is_turned
     }

@@ -7,9 +7,10 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
+from quadtext.complex_quads import Quad, from_array, to_array
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
-from quadtext.layout.lines import aligned, line_quad, straight_runs
+from quadtext.layout.lines import aligned, straight_runs
 from quadtext.recognition.text_lines import TextLine
 
 # All lengths are in heights of the line. The heat map is asked at these distances beyond an end.
@@ -36,10 +37,12 @@ def extended(
     if not lines:
         return []
     lines = _bridged(lines, heat, aspect)
-    inked = [_ink_reach(line.quad, page) for line in lines]
+    inked = _ink_reach([line.corners for line in lines], page)
     margins = np.maximum([line.margins for line in lines], inked)
-    margins = _within_room(np.stack([line.quad for line in lines]), margins, 0.5).tolist()
-    return [replace(line, margins=(a, b)) for line, (a, b) in zip(lines, margins, strict=True)]
+    margins = _within_room(np.array([line.quad for line in lines]), margins, 0.5).tolist()
+    return [
+        TextLine(line.quad, line.words, (a, b)) for line, (a, b) in zip(lines, margins, strict=True)
+    ]
 
 
 def _heat_reach(quads: Floats, heat: HeatMap, steps: Floats) -> Floats:
@@ -48,15 +51,14 @@ def _heat_reach(quads: Floats, heat: HeatMap, steps: Floats) -> Floats:
     unit = geometry.axes(quads)[:, 0] / length[:, None]
     distances = length[:, None] / 2 + steps * height[:, None]
     offsets = np.array([-1, 1])[:, None, None] * (distances[..., None] * unit[:, None])[:, None]
-    is_text = heat.at(quads.mean(1)[:, None, None] + offsets) > _TEXT_PROBABILITY
+    is_text = heat.at(geometry.centres(quads)[:, None, None] + offsets) > _TEXT_PROBABILITY
     return np.asarray(steps[0] * is_text.cumprod(2).sum(2))
 
 
 def _bridged(lines: list[TextLine], heat: HeatMap, aspect: float) -> list[TextLine]:
     """Lengthen slender lines as far as the heat map sees text, and join those that then meet."""
-    quads = np.stack([line.quad for line in lines])
-    length, height = geometry.sides(quads).T
-    slender = np.flatnonzero(length > aspect * height)
+    quads = np.array([line.quad for line in lines])
+    slender = np.flatnonzero([line.aspect > aspect for line in lines])
     going_on = (
         slender[_heat_reach(quads[slender], heat, _STEPS[:1]).any(1)] if len(slender) else slender
     )
@@ -69,43 +71,52 @@ def _bridged(lines: list[TextLine], heat: HeatMap, aspect: float) -> list[TextLi
         quads[index] = replace(lines[index], margins=(before, after)).crop
     bridged = []
     for run in straight_runs(quads, widest_gap=0.3):
-        whole, members = line_quad(aligned(quads[run])), [lines[index] for index in run]
-        if len(run) == 1:
-            bridged.append(replace(members[0], quad=whole))
-            continue
-        words = Detections.joined([member.words for member in members])
-        own = aligned(np.concatenate([whole[None], words.quads]))[1:]
-        bridged.append(TextLine(whole, Detections(own, words.scores), members[0].margins))
+        members = [lines[index] for index in run.indices]
+        words = members[0].words
+        if len(members) > 1:
+            words = Detections.joined([member.words for member in members])
+            own = aligned([run.quad, *from_array(words.quads)])[1:]
+            words = Detections(to_array(own), words.scores)
+        bridged.append(TextLine(run.quad.array(), words, members[0].margins))
     return bridged
 
 
-def _ink_reach(quad: Floats, page: Pixels) -> tuple[float, float]:
-    """How far ink goes on before and after a line, if blank paper follows it. Else zero."""
-    (length, height), (along, down) = geometry.sides(quad).tolist(), geometry.axes(quad)
-    if min(length, height) < 1:
-        return 0, 0
-    reach, rows = [], round(0.8 * _RESOLUTION)
+def _ink_reach(quads: list[Quad], page: Pixels) -> Floats:
+    """(N, 2): how far ink goes on before and after each line, if blank paper follows it, or 0."""
+    rows, columns = round(0.8 * _RESOLUTION), (_INSIDE + _OUTSIDE) * _RESOLUTION
+    strips = np.zeros((len(quads), 2, rows, columns, 3), np.uint8)
+    for quad, pair in zip(quads, strips, strict=True):
+        along, down = quad.along, quad.down
+        if min(abs(along), abs(down)) < 1:
+            continue
+        forwards = along * abs(down) / abs(along)
+        for corner, outwards, strip in ((quad.a, -forwards, pair[0]), (quad.b, forwards, pair[1])):
+            origin = corner - _INSIDE * outwards + 0.1 * down - (0.5 + 0.5j)
+            steps = np.array([outwards / _RESOLUTION, down / _RESOLUTION, origin])
+            matrix, flags = (
+                steps.view(float).reshape(3, 2).T,
+                cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            )
+            cv2.warpAffine(page, matrix, (columns, rows), strip, flags, cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(strips.reshape(-1, columns, 3), cv2.COLOR_RGB2GRAY)
+    contrast = np.ptp(grey.reshape(-1, rows, columns), axis=1)
     inside, own = _INSIDE * _RESOLUTION, round(_OWN * _RESOLUTION)
-    for corner, sign in ((quad[0], -1), (quad[1], 1)):
-        outwards = sign * along * (height / length)
-        origin = corner - _INSIDE * outwards + 0.1 * down - 0.5
-        matrix = np.array([outwards / _RESOLUTION, down / _RESOLUTION, origin]).T
-        size = (_INSIDE + _OUTSIDE) * _RESOLUTION, rows
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        strip = cv2.warpAffine(page, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        contrast = np.ptp(cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), axis=0)
-        letters, beyond = int(contrast[:inside].max()), contrast[inside:]
-        end = (beyond > _CLEAN * letters).tobytes().find(bytes(round(_BLANK * _RESOLUTION)))
-        has_ink = end > 0 and beyond[own : max(end, own)].max(initial=0) > _INK * letters
-        reach.append(end / _RESOLUTION + _PAPER_KEPT if has_ink else 0)
-    return reach[0], reach[1]
+    letters, beyond = contrast[:, :inside].max(1, keepdims=True), contrast[:, inside:]
+    paper, reach = bytes(round(_BLANK * _RESOLUTION)), []
+    for marked, inked in zip(beyond > _CLEAN * letters, beyond > _INK * letters, strict=True):
+        end = marked.tobytes().find(paper)
+        has_ink = end > own and 1 in inked.tobytes()[own:end]
+        reach.append(end / _RESOLUTION + _PAPER_KEPT if has_ink else 0.0)
+    return np.reshape(reach, (-1, 2))
 
 
 def _within_room(quads: Floats, margins: Floats, share: float) -> Floats:
     """The (N, 2) margins, held to this share of the gap to the next line on the same axis."""
     length, height = geometry.sides(quads).T + 1e-3
-    unit, centres = geometry.axes(quads)[:, 0] / length[:, None], quads.mean(1)
+    unit, centres = geometry.axes(quads)[:, 0] / length[:, None], geometry.centres(quads)
     pairs = geometry.touching(geometry.lengthened(quads, margins.max(1) / share * height / length))
+    if not len(pairs):
+        return margins
     own, other = np.concatenate([pairs, pairs[:, ::-1]]).T
     corners = (quads[other] - centres[own, None]) @ (1, 1j) / (unit[own] @ (1, 1j))[:, None]
     top, bottom = corners.imag.min(1) / height[own], corners.imag.max(1) / height[own]

@@ -123,11 +123,9 @@ def _likeliest(
     probs, frames = _joined(phrase, alphabet)
     # The frames of a mark at the edge go, up to half-way to the next character.
     start = (frames[first - 1] + frames[first] + 1) // 2 if first else 0
-    probs = cases_of(alphabet.characters).parted(
-        probs[start : frames[end] if end < len(text) else None]
-    )
-    sparse = ctc.Posteriors.of(probs)
-    probs = replace(sparse, classes=folding[sparse.classes]).dense()
+    sparse = ctc.Posteriors.of(probs[start : frames[end] if end < len(text) else None])
+    sparse = cases_of(alphabet.characters).parted(sparse)
+    probs = sparse.relabelled(folding[sparse.classes]).dense()
     texts = [[classes[character] for character in key] for key in keys]
     free = [classes.get(character, 0) for character in folded(text[first:end])]
     *values, rival = ctc.probabilities([probs] * (len(texts) + 1), [*texts, free]).tolist()

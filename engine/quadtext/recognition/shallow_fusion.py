@@ -35,8 +35,8 @@ def respelt(span: Span, model: LanguageModel) -> Span:
     if letters <= digits:
         return _as_number(span) if digits and not letters and len(text) > 2 else span
     alphabet, cases = span.alphabet, cases_of(span.alphabet.characters)
-    probs = cases.parted(span.posteriors.dense())
-    folded, plain = cases.folded(probs), cases.lowered(text)
+    parted = cases.parted(span.posteriors)
+    folded, plain = cases.folded(parted).dense(), cases.lowered(text)
     guesses = {guess.text: guess for guess in beam.search(folded, alphabet, model)}
     weights = {spelling: guess.weight for spelling, guess in guesses.items()}
     # As a code, any text is as likely as another, and the recogniser's own reading is the best.
@@ -47,7 +47,7 @@ def respelt(span: Span, model: LanguageModel) -> Span:
     probability = weights[best] / total
     if best == plain and (best not in guesses or _NUMBER.search(text)):
         return replace(span, probability=max(probability, span.probability))
-    frames = guesses[best].frames
+    frames, probs = guesses[best].frames, parted.dense()
     labels = alphabet.encode(cases.restored(best, frames, probs))
     spans = zip(alphabet.encode(best), pairwise([*frames, len(probs)]), strict=True)
     peaks = [max(folded[start:end, label].tolist()) for label, (start, end) in spans]
@@ -61,10 +61,11 @@ def respelt(span: Span, model: LanguageModel) -> Span:
 
 def _as_number(span: Span) -> Span:
     """Among digits, a letter is no real rival. Doubt about a sign or a separator still counts."""
-    probs = span.posteriors.dense()
-    probs[:, _letters(span.alphabet)] *= _LETTER_IN_NUMBER
-    probs /= probs.sum(1, keepdims=True).clip(_LETTER_IN_NUMBER)
-    return replace(span, probability=float(ctc.probabilities([probs], [span.path.labels])[0]))
+    probs = span.posteriors
+    values = probs.values * np.where(_letters(span.alphabet)[probs.classes], _LETTER_IN_NUMBER, 1)
+    values /= np.maximum(np.bincount(probs.frames, values), _LETTER_IN_NUMBER)[probs.frames]
+    columns, text = replace(probs, values=values.astype(np.float32)).of_text(span.path.labels)
+    return replace(span, probability=float(ctc.probabilities([columns], [text])[0]))
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,7 @@
 """A line's frames, parted into words at its spaces."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -52,9 +52,7 @@ def split(span: Span, least: float = 0) -> list[Span]:
     for before, after in words:
         inside[path.frames[before + 1] : path.frames[after - 1]] = True
     # Around a word, a space is as good as a blank.
-    frames = replace(
-        frames, classes=np.where(is_space & ~inside[frames.frames], BLANK, frames.classes)
-    )
+    frames = frames.relabelled(np.where(is_space & ~inside[frames.frames], BLANK, frames.classes))
     parts = []
     for before, after in words:
         start = 0 if before < 0 else path.frames[before] + 1

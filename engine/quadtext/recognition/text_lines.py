@@ -1,13 +1,13 @@
 """The lines to read: detected words in straight runs."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from quadtext import geometry
 from quadtext.arrays import Floats
+from quadtext.complex_quads import Quad, from_array, to_array
 from quadtext.detection.nms import Detections
-from quadtext.layout.lines import aligned, along_lines, line_quad, straight_runs
+from quadtext.layout.lines import Run, along_lines, straight_runs
 from quadtext.thresholds import Thresholds
 
 # In heights: the widest gap within a line, and within a word.
@@ -16,7 +16,7 @@ _LINE_GAP, _WORD_GAP = 1.8, -0.1
 _COVERED = 0.6
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class TextLine:
     """`quad` encloses `words`, which run the same way. `margins` are in its heights."""
 
@@ -24,11 +24,24 @@ class TextLine:
     words: Detections
     margins: tuple[float, float]
 
+    @cached_property
+    def corners(self) -> Quad:
+        return from_array(self.quad)[0]
+
+    @cached_property
+    def aspect(self) -> float:
+        """Its length in heights, without the margins."""
+        return abs(self.corners.along) / max(abs(self.corners.down), 1e-3)
+
+    @cached_property
+    def crop_corners(self) -> Quad:
+        quad, (before, after) = self.corners, self.margins
+        unit = abs(quad.down) / max(abs(quad.along), 1)
+        return quad.section(-before * unit, 1 + after * unit)
+
     @property
     def crop(self) -> Floats:
-        length, height = geometry.sides(self.quad).tolist()
-        before, after = (margin * height / max(length, 1) for margin in self.margins)
-        return geometry.section(self.quad, -before, 1 + after)
+        return self.crop_corners.array()
 
     def turned(self, quarters: int) -> "TextLine":
         if not quarters:
@@ -52,20 +65,32 @@ def joined_words(words: Detections, thresholds: Thresholds, *, reads_lines: bool
 
     For a recogniser that knows only words, a run is the overlapping parts of one.
     """
-    quads, lines, margin = along_lines(words.quads), [], thresholds.margin
-    for run in straight_runs(quads, _LINE_GAP if reads_lines else _WORD_GAP):
-        if words.scores[run].max() >= thresholds.readable:
-            own = aligned(quads[run]) if len(run) > 1 else geometry.upright(quads[run])
-            lines.append(
-                TextLine(line_quad(own), Detections(own, words.scores[run]), (margin, margin))
-            )
-    lines.sort(key=lambda line: -len(line.words))
+    scores, margin = words.scores.tolist(), thresholds.margin
+    worth = [
+        run
+        for run in straight_runs(along_lines(words.quads), _LINE_GAP if reads_lines else _WORD_GAP)
+        if max([scores[index] for index in run.indices]) >= thresholds.readable
+    ]
+    worth = sorted(map(_rightwards, worth), key=lambda run: -len(run.indices))
+    quads = to_array([run.quad for run in worth])
 
     def covers(better: int, other: int) -> bool:
-        if len(lines[better].words) == 1:
+        if len(worth[better].indices) == 1:
             return False
-        _, area, shared = geometry.overlap(lines[better].quad, lines[other].quad)
+        _, area, shared = geometry.overlap(quads[better], quads[other])
         return shared > _COVERED * area
 
-    apart = geometry.survivors(np.array([line.quad for line in lines]), covers)
-    return [line for line, kept in zip(lines, apart, strict=True) if kept]
+    return [
+        TextLine(quad, Detections(to_array(run.words), words.scores[run.indices]), (margin, margin))
+        for run, quad, kept in zip(worth, quads, geometry.survivors(quads, covers), strict=True)
+        if kept
+    ]
+
+
+def _rightwards(run: Run) -> Run:
+    """A lone word is first read the way that is nearest to rightwards."""
+    along, down = run.quad.along, run.quad.down
+    if len(run.indices) > 1 or along.real * abs(down) >= abs(down.real) * abs(along):
+        return run
+    words = from_array(geometry.upright(to_array(run.words)))
+    return Run(run.indices, words, words[0])

@@ -4,7 +4,7 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.detection.nms import Detections
-from quadtext.layout.lines import aligned, along_lines, line_quad, straight_runs
+from quadtext.layout.lines import along_lines, straight_runs
 from quadtext.recognition.alphabet import UNKNOWN
 from quadtext.recognition.words import FoundWord
 from quadtext.thresholds import Thresholds
@@ -23,23 +23,22 @@ def unread_places(
     A word that was read well, and that only `min_score` or the lexicon leaves out, is not unread.
     """
     unknown = [word for word in free if UNKNOWN in (word.text or "")]
-    read = returned + [
-        w for w in free if w.score >= thresholds.fused and UNKNOWN not in (w.text or "")
-    ]
+    counted = {*returned, *unknown}
+    left_out = (word for word in free if word not in counted)
+    read = returned + [word for word in left_out if word.score >= thresholds.fused]
     unknown = [
         word
         for word in unknown
         if max(word.peaks) > _SURELY_UNKNOWN and word.score >= thresholds.fused
     ]
     sure = found.take(found.scores >= thresholds.unread)
-    quads = np.array([*sure.quads, *(word.quad for word in unknown + read)], np.float32).reshape(
-        -1, 4, 2
-    )
-    scores = np.array([*sure.scores, *(word.detection for word in unknown)])
+    others = np.array([word.quad for word in unknown + read], np.float32).reshape(-1, 4, 2)
+    quads = np.concatenate([sure.quads, others])
+    scores = np.append(sure.scores, [word.detection for word in unknown])
     pairs = geometry.touching(quads)
     # Most detections are a word's own quad, which spares the exact test.
     place, word = pairs[(pairs[:, 0] < len(scores)) & (pairs[:, 1] >= len(scores))].T
-    apart = np.abs(quads[place].mean(1) - quads[word].mean(1)).max(1)
+    apart = np.abs(geometry.centres(quads[place] - quads[word])).max(1)
     covered = np.zeros(len(scores))
     covered[place[apart < 0.25 * geometry.sides(quads[place]).min(1)]] = 1
     doubtful = covered[place] == 0
@@ -51,6 +50,6 @@ def unread_places(
         return []
     quads, scores = along_lines(quads[left]), scores[left]
     return [
-        FoundWord(line_quad(aligned(quads[run])), float(scores[run].max()))
+        FoundWord(run.quad.array(), float(scores[run.indices].max()))
         for run in straight_runs(quads, widest_gap=1)
     ]

@@ -21,10 +21,10 @@ def joined_words(source: Source) -> Iterator[RealText]:
         words = list(group)
         quads = np.stack([word.quad for word in words])
         # A wider gap may hold a word that has no label.
-        for line in straight_runs(quads, widest_gap=0.7):
+        for line, _, _ in straight_runs(quads, widest_gap=0.7):
             for count in range(2, 5):
                 for start in range(len(line) - count + 1):
-                    run = line[start : start + count].tolist()
+                    run = line[start : start + count]
                     text = " ".join(words[index].text for index in run)
                     yield RealText(words[0].image, line_quad(quads[run]), text)
 
