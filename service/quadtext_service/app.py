@@ -11,9 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 import quadtext
-from quadtext import self_check
 from quadtext.reader import Reader
-from quadtext.runtime.choice import make_ready
 from quadtext_service.admission import Admission, Gate
 from quadtext_service.api_keys import RequireKey
 from quadtext_service.middleware import RequestMiddleware
@@ -27,9 +25,7 @@ _ROUTERS = (detect.router, page.router, preview.router, proposals.router, status
 
 def create_app(settings: Settings | None = None, reader: Reader | None = None) -> FastAPI:
     settings = settings or Settings()
-    if reader is None:
-        reader = settings.open_reader()
-        make_ready(reader, self_check.check, auto=settings.backend == "auto")
+    reader = reader or settings.ready_reader()
     metrics = Metrics()
     info = reader.backend.info
     labels = {"backend": info.name, "device": info.device, "precision": info.precision}

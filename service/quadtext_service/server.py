@@ -10,6 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from quadtext.errors import BackendError, QuadtextError
+from quadtext.runtime.base import Backend
 from quadtext_service.app import create_app
 from quadtext_service.connections import Connection, Connections
 from quadtext_service.settings import Settings
@@ -78,9 +79,11 @@ def bind(settings: Settings) -> list[socket.socket]:
     return listeners
 
 
-def serve(settings: Settings, listeners: list[socket.socket]) -> None:
+def serve(
+    settings: Settings, listeners: list[socket.socket], backend: Backend | None = None
+) -> None:
     configure_logs(settings.log_level)
-    app = create_app(settings)
+    app = create_app(settings, settings.ready_reader(backend))
     # What exists by now lives for good, and need not be walked by each collection.
     gc.freeze()
     # A thread that comes back from a network should not wait 5 ms for its turn in Python.

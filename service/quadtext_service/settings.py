@@ -14,8 +14,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from quadtext import self_check
 from quadtext.reader import Reader
-from quadtext.runtime.choice import BackendName, Precision
+from quadtext.runtime.base import Backend
+from quadtext.runtime.choice import BackendName, Precision, make_ready
 from quadtext.schema import Limits
 
 # The rest of the memory budget is kept for small pages.
@@ -71,13 +73,19 @@ class Settings(BaseSettings, Limits):
             raise ValueError("it must differ from port")
         return port
 
-    def open_reader(self) -> Reader:
+    def ready_reader(self, backend: Backend | None = None) -> Reader:
+        """One that is warm, and has been seen to read. `backend` replaces the one that is named."""
+        reader = self.open_reader(backend)
+        make_ready(reader, self_check.check, auto=self.backend == "auto" and backend is None)
+        return reader
+
+    def open_reader(self, backend: Backend | None = None) -> Reader:
         limits = self.model_dump(include=set(Limits.model_fields))
         largest = round(self.memory_budget_bytes * LARGEST_SHARE)
         limits["max_decode_bytes"] = min(self.max_decode_bytes, largest)
         return Reader(
             self.model_dir,
-            self.backend,
+            backend or self.backend,
             model=self.model,
             recognizers=self.recognizers,
             threads=self.threads,

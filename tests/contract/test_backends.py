@@ -8,8 +8,6 @@ from PIL import Image
 from PIL.ImageFilter import GaussianBlur
 
 from quadtext import geometry, self_check
-from quadtext.detection import canvases
-from quadtext.recognition import crops
 from quadtext.runtime import scheduler
 from tests.support.backends import HOSTED, REAL_GPUS, reader_on
 from tests.support.pictures import assert_alike, assert_reads, dense_page, draw, saved, sign
@@ -79,31 +77,3 @@ def test_a_dense_page_of_2000_words_loses_none(reader):
     found = np.array([word.quad for word in words]).mean(1)
 
     assert np.linalg.norm(centres[:, None] - found, axis=2).min(1).max() < 10
-
-
-@pytest.mark.parametrize("name", [*HOSTED[:1], REAL_GPUS[0]])
-def test_a_gpu_paints_and_crops_as_the_cpu_does(name):
-    from quadtext.runtime.cuda import images
-
-    backend = reader_on(name).backend
-    noise = np.random.default_rng(0).integers(0, 256, (45, 80, 3), np.uint8)
-    page = np.asarray(Image.fromarray(noise).resize((640, 360), Image.BICUBIC))
-    device, there = backend._device, backend.upload(page)
-    slanted = np.array([[-9, 40], [200, 5], [230, 130], [10, 150]], np.float32)
-    quads = [slanted, geometry.rectangle(590, 340, 650, 365), geometry.turned(slanted / 3, 1)]
-
-    def made(make, *arguments):
-        with device.turn():
-            fetch = device.fetch([make(device, *arguments)])
-        return device.wait([fetch])[0][0]
-
-    for scale in (0.25, 0.5, 0.7, 1, 2):
-        canvas = canvases.lay_out([(0, 0, 64, 40), (80, 48, 150, 88)], scale, page)[0]
-        painted = made(images.paint, [(there, canvas)], 1)
-        assert np.abs(painted[0] - canvases.paint(canvas, page).astype(int)).max() <= 1
-    # Nine long lines of large print are more than is warped at a time.
-    lines = [geometry.rectangle(0, 20 * row, 640, 20 * row + 140) for row in range(9)]
-    for width, some in ((96, quads), (1024, lines)):
-        cut = made(images.crop, [(there, quad) for quad in some], width, len(some) + 1)
-        for got, quad in zip(cut, some, strict=False):
-            assert np.abs(got - crops.rectify(page, quad, width).astype(int)).max() <= 2

@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
-import numpy as np
 import pytest
 import torch
 
+from quadtext.runtime.cuda import kernel
 from quadtext.runtime.cuda.device import Device
 
 
@@ -33,7 +33,7 @@ def cuda(monkeypatch):
         monkeypatch.setattr(torch.cuda, name, value)
     for name in ("get_device_name", "get_device_capability", "graph_pool_handle", "synchronize"):
         monkeypatch.setattr(torch.cuda, name, MagicMock())
-    monkeypatch.setattr(torch.cuda.graph, "default_capture_stream", None)
+    monkeypatch.setattr(kernel, "Driver", MagicMock())
     monkeypatch.setattr(torch._C, "_host_emptyCache", MagicMock(), raising=False)
     monkeypatch.setattr(torch._C, "_cuda_endAllocateToPool", state.end_allocating, raising=False)
     return state
@@ -45,37 +45,35 @@ def test_a_failed_capture_leaves_work_on_the_stream_that_is_waited_for(cuda, ste
     getattr(cuda.graph, step).side_effect = RuntimeError("the capture is invalid")
     if step == "work":
         cuda.end_allocating.side_effect = RuntimeError("not currently recording to mempool_id")
-    with device.turn():
-        stream = device.stream
-        assert device.record(cuda.graph.work) is None
-        assert device.stream == stream
+    device.enter(3)
+    stream = device.stream
 
+    assert device.record(3, cuda.graph.work) is None
+    assert device.stream == stream
     assert not device.graphs_usable
     cuda.end_allocating.assert_called_once_with(0, torch.cuda.graph_pool_handle())
 
 
-def test_a_capture_that_works_is_replayed(cuda):
-    device = Device()
-    with device.turn():
-        assert device.record(lambda: "outputs")() == "outputs"
+def test_a_capture_that_works_is_made_on_its_lane_and_replayed(cuda):
+    device, streams = Device(), []
+    device.enter(3)
+    device.record(3, lambda: streams.append(device.stream))()
 
     assert device.graphs_usable
+    assert streams == [device.stream]
     cuda.graph.replay.assert_called_once()
     cuda.end_allocating.assert_not_called()
 
 
 @pytest.mark.gpu
-def test_a_real_gpu_computes_and_frees_pages_after_a_failed_capture():
-    device = Device()
-    with device.turn():
-        ones = torch.ones((4096, 4096), device=device.place)
-        assert device.record(lambda: (ones.sum().item(),)) is None
-    reserved = []
+def test_a_real_gpu_computes_and_reuses_memory_after_a_failed_capture():
+    device, reserved = Device(), []
+    device.enter(0)
+    ones = torch.ones((4096, 4096), device=device.place)
+    assert device.record(0, lambda: ones.sum().item()) is None
     for level in range(20):
-        page = device.upload(np.full((4096, 4096), level, np.float32))
-        with device.turn():
-            fetch = device.fetch([(ones @ page)[-1, -1:]])
-        assert device.wait([fetch])[0][0] == 4096 * level
+        assert (ones @ torch.full_like(ones, level))[-1, -1].item() == 4096 * level
+        assert device.is_idle(0)
         reserved.append(torch.cuda.memory_reserved())
 
     assert reserved[-1] == reserved[9]

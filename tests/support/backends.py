@@ -29,10 +29,10 @@ def reader_on(name, folder=None):
     from quadtext.runtime.cuda.eager import open_cuda
     from quadtext.runtime.tensorrt.backend import open_tensorrt
     from tests.support.fake_tensorrt import FakeTensorRT
-    from tests.support.host_device import HostDevice, host_kernel
+    from tests.support.host_device import HostDevice
 
     if name == "cuda-host":
-        return Reader(folder, open_cuda(ModelFolder.open(folder), HostDevice(), host_kernel))
+        return Reader(folder, open_cuda(ModelFolder.open(folder), HostDevice()))
     with tempfile.TemporaryDirectory() as cached:
         backend = open_tensorrt(
             ModelFolder.open(folder), HostDevice(), FakeTensorRT(), Path(cached)

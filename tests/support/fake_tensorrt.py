@@ -11,8 +11,10 @@ from types import SimpleNamespace
 import numpy as np
 import onnx
 import onnxruntime
+import torch
 
-from tests.support.host_device import HostDevice, host_kernel
+from quadtext.runtime.cuda import kernel
+from tests.support.host_device import HostDevice
 
 
 def _at(address, shape, dtype):
@@ -96,7 +98,7 @@ class _Engine:
     device_memory_size_v2 = 4096
 
     def __init__(self, trt, graph, profiles):
-        self.trt, self.profiles = trt, profiles
+        self.trt, self.profiles, self.streams = trt, profiles, {}
         model = onnx.load_from_string(graph)
         self.types = {
             value.name: onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
@@ -125,10 +127,11 @@ class _Context:
 
     def set_optimization_profile_async(self, index, stream):
         assert not self._shapes, "the profile comes before the shapes"
-        self._profile = self._engine.profiles[index]
+        self._profile, self._stream = self._engine.profiles[index], stream
 
     def set_device_memory(self, address, size):
         self._memory = size
+        assert self._engine.streams.setdefault(address, self._stream) == self._stream, "shared"
 
     def set_input_shape(self, name, shape):
         least, most = self._profile[name]
@@ -153,7 +156,7 @@ class _Context:
 
     def execute_async_v3(self, stream):
         engine = self._engine
-        assert stream == HostDevice.stream
+        assert stream == self._stream != 0
         assert self._memory >= engine.device_memory_size_v2
         if "execute_async_v3" in engine.trt.failing:
             return False
@@ -168,6 +171,7 @@ class _Context:
             arrays.setdefault(output.name, value)[...] = value
         if engine.plugin:
             ends = engine.plugin.input, engine.plugin.output
-            reads, writes = ([arrays[name].ctypes.data for name in names] for names in ends)
-            host_kernel()(len(arrays["images"]), reads, writes, stream)
+            reads, writes = ([torch.from_numpy(arrays[name]) for name in names] for names in ends)
+            blocks = len(arrays["images"]), 1
+            HostDevice().launch(kernel.NAME, blocks, 1, *reads, *kernel.SCALARS, *writes)
         return True

@@ -1,90 +1,88 @@
-"""The GPU back ends' device and kernel, played by the CPU."""
+"""The GPU back ends' device and kernels, played by the CPU."""
 
 import ctypes
 import subprocess
 import tempfile
-import threading
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import torch
 
 from quadtext.runtime.cuda import kernel
-from quadtext.runtime.cuda.device import Device, Fetch
+from quadtext.runtime.cuda.device import Device
 
 
 @cache
-def _library():
+def _library(name):
     with tempfile.TemporaryDirectory() as folder:
-        built, shim = Path(folder) / "nms.so", Path(__file__).with_name("host_shim.cpp")
+        built, shim = Path(folder) / "kernel.so", Path(__file__).with_name("host_shim.cpp")
         flags = ["-std=c++20", "-O1", "-shared", "-fPIC", "-pthread", "-ffp-contract=off"]
-        source = f'-DKERNEL="{kernel.SOURCE}"'
-        subprocess.run(["g++", *flags, source, shim, "-o", built], check=True)
+        names = [f'-DSOURCE="{kernel.SOURCES[name]}"', f"-DKERNEL={name}"]
+        subprocess.run(["g++", *flags, *names, shim, "-o", built], check=True)
         return ctypes.PyDLL(built)  # Holds the GIL: the shim has one block's shared memory.
 
 
-def host_kernel(threads=1):
-    def launch(images, inputs, outputs, stream):
-        reads, writes = (map(ctypes.c_void_p, part) for part in (inputs, outputs))
-        _library().launch(images, threads, *reads, *kernel.SCALARS, *writes)
+class HostDriver:
+    """Only the LSTM's kernel needs all of its threads. The others get `threads`."""
 
-    return launch
+    def __init__(self, threads=1):
+        self.threads, self.attached = threads, set()
+
+    def launch(self, name, blocks, threads, arguments, stream):
+        values = (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+        _library(name).launch(*blocks, threads if name == "lstm" else self.threads, values)
+
+    def attach(self, block):
+        self.attached.add(block.ctypes.data)
+        return block.ctypes.data
+
+    def detach(self, block):
+        self.attached.remove(block.ctypes.data)
 
 
 class HostDevice(Device):
-    """Keeps the real `turn`, `wait`, `record` and `guarded`, and counts waits and graphs.
+    """Keeps the real `launch`, `record` and `guarded`, and counts graphs and their replays.
 
-    A replay overwrites its outputs, as a graph's does, and a copy holds rubbish until a wait for
-    it or for a later one.
+    A replay runs only once its lane is asked about, and not while `paused`. So whatever reads
+    outputs too soon, or changes a batch's inputs too soon, gets wrong answers.
     """
 
-    place, dtype, stream = torch.device("cpu"), torch.float32, 7
+    place, dtype, stream = torch.device("cpu"), torch.float32, 0
     name, capability = "host", (0, 0)
 
-    def __init__(self):
-        self._lock, self._compute = threading.Lock(), None
-        self.graphs = self.replays = self.waits = 0
-        self.lost, self.can_record = False, True
-        self._arriving, self._queued, self._arrival = {}, 0, threading.Lock()
+    def __init__(self, threads=1):
+        self._driver = self.driver = HostDriver(threads)
+        self.graphs = self.replays = 0
+        self.lost, self.can_record, self.paused = False, True, False
+        self.queued = defaultdict(list)
 
-    def upload(self, array):
-        return torch.from_numpy(array.copy())
+    def enter(self, lane):
+        self.stream = lane + 1
 
-    def send(self, array):
-        assert self._lock.locked()
-        return self.upload(array)
+    def is_idle(self, lane):
+        if self.lost:
+            raise RuntimeError("CUDA error: an illegal memory access was encountered")
+        while self.queued[lane] and not self.paused:
+            self.enter(lane)
+            self.queued[lane].pop(0)()
+        return not self.queued[lane]
 
-    def fetch(self, tensors):
-        assert self._lock.locked()
-        copies = [torch.full_like(tensor, 77) for tensor in tensors]
-        with self._arrival:
-            self._queued = number = self._queued + 1
-            self._arriving[number] = copies, [tensor.clone() for tensor in tensors]
-        return Fetch(copies, SimpleNamespace(synchronize=lambda: self._finish(number)))
-
-    def _finish(self, last):
-        self.synchronize()
-        with self._arrival:
-            self.waits += 1
-            for number in [number for number in self._arriving if number <= last]:
-                for copy, value in zip(*self._arriving.pop(number), strict=True):
-                    copy.copy_(value)
-
-    def _capture(self, work):
+    def _capture(self, lane, work):
+        assert self.stream == lane + 1
         if not self.can_record:
             raise RuntimeError("operation not permitted when stream is capturing")
         self.graphs += 1
-        outputs = work()
 
         def replay():
+            assert self.stream == lane + 1
             self.replays += 1
-            for fixed, value in zip(outputs, work(), strict=True):
-                fixed.copy_(value)
-            return outputs
+            self.queued[lane].append(work)
 
         return replay
 
     def synchronize(self):
-        if self.lost:
-            raise RuntimeError("CUDA error: an illegal memory access was encountered")
+        stream = self.stream
+        for lane in [0, *self.queued]:
+            self.is_idle(lane)
+        self.stream = stream

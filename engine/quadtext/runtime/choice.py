@@ -63,6 +63,11 @@ def open_backend(choice: Choice, model: ModelFolder) -> Backend:
     return _started("cuda", choice, model, [no_tensorrt])
 
 
+def takes_gpu(name: BackendName) -> bool:
+    """Whether `open_backend` would give a GPU back end, if it gives any."""
+    return name != "cpu" and (name != "auto" or _obstacle("cuda") is None)
+
+
 def make_ready(reader: AnyReader, check: Callable[[AnyReader], None], *, auto: bool) -> None:
     """Warm a reader's back end for serving, and check it.
 
@@ -159,5 +164,9 @@ def _open(name: str, choice: Choice, model: ModelFolder) -> Backend:
 
     folder = choice.engine_cache or Path.home() / ".cache/quadtext/engines"
     backend = open_tensorrt(model, Device(), tensorrt, folder)
-    backend.try_out()
+    try:
+        backend.try_out()
+    except Exception:
+        backend.close()
+        raise
     return backend

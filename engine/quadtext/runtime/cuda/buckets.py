@@ -1,11 +1,11 @@
 """The shapes that reach a GPU. Each limit is also one of TensorRT's optimisation profiles."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from quadtext.detection import canvases
 from quadtext.recognition import crops
+from quadtext.runtime.cuda.records import Size
 
 Shape = tuple[int, int, int]
 """A batch's size, height and width."""
@@ -18,6 +18,14 @@ CROP_LIMITS = (
     (64, crops.HEIGHT, 512),
     (32, crops.HEIGHT, int(crops.WIDTHS[-1])),
 )
+_CANVAS_SIZES = [Size(*size) for size in canvases.SIZES]
+_CROP_SIZES = [Size(crops.HEIGHT, int(width)) for width in crops.WIDTHS]
+SIZES = [*_CANVAS_SIZES, *_CROP_SIZES]
+
+# A small batch leaves most of a GPU idle, so several run side by side. CUDA has 8 hardware queues.
+LANES = 8
+# Each network has half of the lanes. Neighbouring sizes, which often come together, are apart.
+LANE_OF = {size: 2 * n % LANES + size.is_crop for n, size in enumerate(SIZES)}
 
 
 def limit_for(height: int, width: int, limits: Sequence[Shape]) -> int:
@@ -25,14 +33,9 @@ def limit_for(height: int, width: int, limits: Sequence[Shape]) -> int:
     return next(i for i, (_, tall, wide) in enumerate(limits) if height <= tall and width <= wide)
 
 
-def batches(sizes: Sequence[tuple[int, int]], limits: Sequence[Shape]) -> Iterator[list[int]]:
-    """Indices of inputs that have one height and width, no more at a time than their limit."""
-    alike = defaultdict(list)
-    for index, size in enumerate(sizes):
-        alike[size].append(index)
-    for size, indices in alike.items():
-        most = limits[limit_for(*size, limits)][0]
-        yield from (indices[start : start + most] for start in range(0, len(indices), most))
+def largest_batch(size: Size) -> int:
+    limits = CROP_LIMITS if size.is_crop else CANVAS_LIMITS
+    return limits[limit_for(*size, limits)][0]
 
 
 def padded(count: int) -> int:
@@ -41,18 +44,14 @@ def padded(count: int) -> int:
 
 
 def canvas_shapes() -> list[Shape]:
-    return _shapes(canvases.SIZES, CANVAS_LIMITS)
+    return _shapes(_CANVAS_SIZES)
 
 
 def crop_shapes() -> list[Shape]:
-    return _shapes([(crops.HEIGHT, int(width)) for width in crops.WIDTHS], CROP_LIMITS)
+    return _shapes(_CROP_SIZES)
 
 
-def _shapes(sizes: Sequence[tuple[int, int]], limits: Sequence[Shape]) -> list[Shape]:
+def _shapes(sizes: Sequence[Size]) -> list[Shape]:
     """Every padded batch of these sizes, largest first, so that the rest can reuse its memory."""
-    shapes = {
-        (padded(count), *size)
-        for size in sizes
-        for count in range(1, limits[limit_for(*size, limits)][0] + 1)
-    }
+    shapes = {(padded(n + 1), *size) for size in sizes for n in range(largest_batch(size))}
     return sorted(shapes, key=math.prod, reverse=True)

@@ -1,42 +1,22 @@
-"""One GPU: its streams, pinned copies, CUDA graphs and faults."""
+"""One GPU: its streams, kernels, CUDA graphs and faults. One thread at a time may use it."""
 
+import ctypes
 import logging
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from quadtext.arrays import Pixels
 from quadtext.errors import BackendError, DeviceLostError
+from quadtext.runtime.cuda import kernel
+from quadtext.runtime.cuda.buckets import LANES
 
 Tensors = tuple[Tensor, ...]
-# PyTorch keeps pinned blocks for good, so a rare, very large page is copied without one.
-_MOST_PINNED_BYTES = 64 << 20
-
-
-@dataclass(frozen=True, slots=True)
-class Fetch:
-    """Copies on their way to the host. Only `Device.wait` may read them."""
-
-    copies: list[Tensor]
-    done: torch.cuda.Event
-
-    @property
-    def nbytes(self) -> int:
-        return sum(copy.nbytes for copy in self.copies)
 
 
 class Device:
-    """Threads take turns to queue work on one stream, and wait for it outside their turn.
-
-    Pages are copied on a second stream, while the first one computes.
-    """
-
     place = torch.device("cuda", 0)
     dtype = torch.float16
     graphs_usable = True
@@ -46,103 +26,90 @@ class Device:
             raise BackendError("PyTorch finds no CUDA device")
         self.name = torch.cuda.get_device_name(self.place)
         self.capability = torch.cuda.get_device_capability(self.place)
-        self._compute = torch.cuda.Stream(self.place)  # type: ignore[no-untyped-call]
-        self._copies = torch.cuda.Stream(self.place)  # type: ignore[no-untyped-call]
-        # Graphs can share memory: each one's outputs are copied out before the next one runs.
-        self._pool = torch.cuda.graph_pool_handle()
-        self._lock = threading.Lock()
+        self._streams = [torch.cuda.Stream(self.place) for _ in range(LANES)]  # type: ignore[no-untyped-call]
+        # The graphs of a lane run one after another, so they share their memory.
+        self._pools = [torch.cuda.graph_pool_handle() for _ in range(LANES)]
+        self._driver = kernel.Driver()
 
     @property
     def stream(self) -> int:
         """The handle of the stream that work is being queued on."""
         return int(torch.cuda.current_stream(self.place).cuda_stream)
 
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        with self._lock, torch.cuda.stream(self._compute), torch.no_grad():
-            yield
+    def enter(self, lane: int) -> None:
+        """Queue this thread's work on a lane from now on."""
+        torch.cuda.set_stream(self._streams[lane])
 
-    def upload(self, array: NDArray[Any]) -> Tensor:
-        """Call it outside a turn."""
-        staged = _staged(array)
-        with self._lock, torch.cuda.stream(self._copies):
-            tensor = staged.to(self.place, non_blocking=True)
-            self._compute.wait_stream(self._copies)
-            tensor.record_stream(self._compute)
-        return tensor
+    def is_idle(self, lane: int) -> bool:
+        return self._streams[lane].query()
 
-    def send(self, array: NDArray[Any]) -> Tensor:
-        """Copy a small array within a turn."""
-        return _staged(array).to(self.place, non_blocking=True)
+    def attach(self, block: Pixels) -> int:
+        return self._driver.attach(block)
 
-    def fetch(self, tensors: Sequence[Tensor]) -> Fetch:
-        """Queue copies to pinned memory within a turn."""
-        copies = [tensor.to("cpu", non_blocking=True) for tensor in tensors]
-        return Fetch(copies, self._compute.record_event(torch.cuda.Event(blocking=True)))  # type: ignore[no-untyped-call]
+    def detach(self, block: Pixels) -> None:
+        with suppress(RuntimeError):  # A lost device holds nothing.
+            self._driver.detach(block)
 
-    def wait(self, fetches: Sequence[Fetch]) -> list[list[NDArray[Any]]]:
-        """Take fetches in the order that they were queued. The last one ends after the others."""
-        fetches[-1].done.synchronize()
-        return [[copy.numpy() for copy in fetch.copies] for fetch in fetches]
+    def launch(
+        self,
+        name: str,
+        blocks: tuple[int, int],
+        threads: int,
+        *arguments: Tensor | int | ctypes.c_void_p,
+    ) -> None:
+        """Queue a kernel. Tensors must be contiguous, and numbers go as 32-bit integers."""
+        self._driver.launch(name, blocks, threads, list(map(_typed, arguments)), self.stream)
 
-    def record(self, work: Callable[[], Tensors]) -> Callable[[], Tensors] | None:
-        """Capture `work` as a CUDA graph within a turn, and give a function that replays it.
+    def record(self, lane: int, work: Callable[[], None]) -> Callable[[], None] | None:
+        """Capture `work` as a CUDA graph of the lane entered, and give what replays it.
 
         A failure gives None and clears `graphs_usable`: PyTorch does not unwind the state that
         its graphs share, so none may be captured or replayed afterwards.
         """
         try:
-            return self._capture(work)
+            return self._capture(lane, work)
         except RuntimeError as error:
             self.graphs_usable = False
             logging.getLogger(__name__).warning("going on without CUDA graphs: %s", error)
             return None
 
-    def _capture(self, work: Callable[[], Tensors]) -> Callable[[], Tensors]:
-        graph = torch.cuda.CUDAGraph()
+    def _capture(self, lane: int, work: Callable[[], None]) -> Callable[[], None]:
+        graph, pool = torch.cuda.CUDAGraph(), self._pools[lane]
         try:
-            # When a capture fails, `torch.cuda.graph` leaves its own stream as the current one,
-            # which `fetch` does not wait for. The outer block puts ours back.
-            with (
-                torch.cuda.stream(self._compute),
-                torch.cuda.graph(graph, self._pool, capture_error_mode="thread_local"),
-            ):
-                outputs = work()
+            # cuBLAS has a workspace for each stream, so lanes must not share one to capture on.
+            with torch.cuda.graph(graph, pool, self._streams[lane], "thread_local"):
+                work()
         except RuntimeError:
-            # PyTorch 2.11's allocator would take the capture to be still under way, and never free
-            # an uploaded page again. This call raises where the capture has been ended already.
+            # PyTorch 2.11's allocator would take the capture to be still under way. This call
+            # raises where the capture has been ended already.
             with suppress(RuntimeError):
-                torch._C._cuda_endAllocateToPool(self.place.index, self._pool)
+                torch._C._cuda_endAllocateToPool(self.place.index, pool)
             raise
-
-        def replay() -> Tensors:
-            graph.replay()
-            return outputs
-
-        return replay
+        return graph.replay
 
     def synchronize(self) -> None:
         torch.cuda.synchronize(self.place)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Raise MemoryError for a full device, and DeviceLostError after a sticky error."""
+        """Raise MemoryError for a full device, and DeviceLostError after a sticky error.
+
+        After any error, nothing is still running.
+        """
         try:
             yield
-        except torch.OutOfMemoryError as error:
-            raise MemoryError("the GPU is out of memory") from error
-        except RuntimeError:
+        except Exception as error:
             # A sticky error, unlike any other, is given again by every later call.
             try:
-                with self._lock:
-                    self.synchronize()
-            except RuntimeError as error:
-                raise DeviceLostError(f"the GPU is lost: {str(error).splitlines()[0]}") from error
+                self.synchronize()
+            except RuntimeError as again:
+                raise DeviceLostError(f"the GPU is lost: {str(again).splitlines()[0]}") from again
+            if isinstance(error, torch.OutOfMemoryError):
+                raise MemoryError("the GPU is out of memory") from error
             raise
 
 
-def _staged(array: NDArray[Any]) -> Tensor:
-    dtype = torch.from_numpy(np.empty(0, array.dtype)).dtype
-    staged = torch.empty(array.shape, dtype=dtype, pin_memory=array.nbytes <= _MOST_PINNED_BYTES)
-    staged.numpy()[...] = array
-    return staged
+def _typed(argument: Tensor | int | ctypes.c_void_p) -> kernel.Argument:
+    if isinstance(argument, Tensor):
+        return ctypes.c_void_p(argument.data_ptr())
+    return ctypes.c_int(argument) if isinstance(argument, int) else argument

@@ -1,4 +1,4 @@
-"""The NMS kernel: its PTX, its arguments, and its launch through the CUDA driver.
+"""The kernels: their PTX, their launch through the CUDA driver, and the NMS kernel's arguments.
 
 NVIDIA's bindings are imported where they are used, so that the rest needs only PyTorch.
 """
@@ -10,10 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from quadtext.arrays import Pixels
 from quadtext.detection.nms import QUAD_IOU, RECTANGLE_IOU
 from quadtext.errors import BackendError
 
-SOURCE = Path(__file__).with_name("quad_nms.cu")
+SOURCES = {path.stem: path for path in Path(__file__).parent.glob("*.cu")}
+"""Each file holds the kernel of its own name."""
 NAME = "quad_nms"
 CAPACITY = 3840
 THREADS = 256
@@ -22,6 +24,8 @@ THREADS = 256
 _OPTIONS = [b"--gpu-architecture=compute_75", b"--fmad=false"]
 # A plugin can pass only 32-bit integers, so floats go as their bits.
 SCALARS = [CAPACITY, *struct.unpack("2i", struct.pack("2f", RECTANGLE_IOU, QUAD_IOU))]
+
+Argument = ctypes.c_void_p | ctypes.c_int
 
 
 def _checked(returned: Sequence[Any]) -> Any:
@@ -33,15 +37,18 @@ def _checked(returned: Sequence[Any]) -> Any:
 
 
 @cache
-def ptx() -> bytes:
+def ptx(name: str = NAME) -> bytes:
     from cuda.bindings import nvrtc
 
-    program = _checked(nvrtc.nvrtcCreateProgram(SOURCE.read_bytes(), b"quad_nms.cu", 0, [], []))
+    source = SOURCES[name]
+    program = _checked(
+        nvrtc.nvrtcCreateProgram(source.read_bytes(), source.name.encode(), 0, [], [])
+    )
     try:
         if int(nvrtc.nvrtcCompileProgram(program, len(_OPTIONS), _OPTIONS)[0]):
             log = bytearray(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
             _checked(nvrtc.nvrtcGetProgramLog(program, log))
-            raise BackendError(f"the NMS kernel does not compile: {log.decode()}")
+            raise BackendError(f"the {name} kernel does not compile: {log.decode()}")
         code = bytearray(_checked(nvrtc.nvrtcGetPTXSize(program)))
         _checked(nvrtc.nvrtcGetPTX(program, code))
         return bytes(code).rstrip(b"\0")
@@ -49,25 +56,42 @@ def ptx() -> bytes:
         _checked(nvrtc.nvrtcDestroyProgram(program))
 
 
-class Kernel:
-    """Make it once PyTorch has used the device, so that the driver has a context."""
+class Driver:
+    """What PyTorch does not offer, in its own context on the first GPU."""
 
     def __init__(self) -> None:
         from cuda.bindings import driver
 
-        self._driver = driver
-        self._context = _checked(driver.cuCtxGetCurrent())
-        self._module = _checked(driver.cuModuleLoadData(ptx() + b"\0"))
-        self._function = _checked(driver.cuModuleGetFunction(self._module, NAME.encode()))
+        self._api = driver
+        _checked(driver.cuInit(0))
+        self._context = _checked(driver.cuDevicePrimaryCtxRetain(_checked(driver.cuDeviceGet(0))))
+        modules = {name: self._call("cuModuleLoadData", ptx(name) + b"\0") for name in SOURCES}
+        self._functions = {
+            name: self._call("cuModuleGetFunction", module, name.encode())
+            for name, module in modules.items()
+        }
 
-    def __call__(self, images: int, inputs: list[int], outputs: list[int], stream: int) -> None:
-        """Queue the kernel. `inputs` and `outputs` are device addresses."""
-        pointer, integer = ctypes.c_void_p, ctypes.c_int
-        types = (*[pointer] * len(inputs), *[integer] * len(SCALARS), *[pointer] * len(outputs))
-        arguments = (*inputs, *SCALARS, *outputs), types
-        _checked(self._driver.cuCtxSetCurrent(self._context))
-        _checked(
-            self._driver.cuLaunchKernel(
-                self._function, images, 1, 1, THREADS, 1, 1, 0, stream, arguments, 0
-            )
-        )
+    def launch(
+        self,
+        name: str,
+        blocks: tuple[int, int],
+        threads: int,
+        arguments: Sequence[Argument],
+        stream: int,
+    ) -> None:
+        typed = tuple(each.value or 0 for each in arguments), tuple(map(type, arguments))
+        sizes = *blocks, 1, threads, 1, 1
+        self._call("cuLaunchKernel", self._functions[name], *sizes, 0, stream, typed, 0)
+
+    def attach(self, block: Pixels) -> int:
+        """Pin the host's memory, and give the address at which kernels reach it."""
+        flags = self._api.CU_MEMHOSTREGISTER_DEVICEMAP
+        self._call("cuMemHostRegister", block.ctypes.data, block.nbytes, flags)
+        return int(self._call("cuMemHostGetDevicePointer", block.ctypes.data, 0))
+
+    def detach(self, block: Pixels) -> None:
+        self._call("cuMemHostUnregister", block.ctypes.data)
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        _checked(self._api.cuCtxSetCurrent(self._context))
+        return _checked(getattr(self._api, name)(*arguments))

@@ -1,5 +1,7 @@
 """Running TensorRT engines on PyTorch's buffers and streams."""
 
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,21 +12,23 @@ from torch import Tensor
 
 from quadtext.models.manifest import ModelFolder
 from quadtext.runtime.cuda import buckets, kernel
-from quadtext.runtime.cuda.backend import GpuBackend
+from quadtext.runtime.cuda.backend import GpuOwner
 from quadtext.runtime.cuda.device import Device, Tensors
-from quadtext.runtime.cuda.graph_cache import Network
+from quadtext.runtime.cuda.runner import DeviceRunner, Network
 from quadtext.runtime.tensorrt.building import EngineCache, expect
 from quadtext.runtime.tensorrt.graphs import Graph, traced_graphs, with_nms
 
 
 class _Engine:
-    """All contexts run on one stream, one after another, so they share their scratch memory."""
+    """The contexts of a stream run one after another, so they share their scratch memory."""
 
     def __init__(self, trt: ModuleType, device: Device, cache: EngineCache, graph: Graph) -> None:
         self._trt, self._device, self._cache, self._graph = trt, device, cache, graph
         self._engine = cache.engine(graph)
         size = self._engine.device_memory_size_v2
-        self._scratch = torch.empty(size, dtype=torch.uint8, device=device.place)
+        self._scratch: defaultdict[int, Tensor] = defaultdict(
+            partial(torch.empty, size, dtype=torch.uint8, device=device.place)
+        )
         self._dtypes = {
             name: torch.from_numpy(
                 np.empty(0, trt.nptype(self._engine.get_tensor_dtype(name)))
@@ -48,7 +52,8 @@ class _Engine:
         strategy = self._trt.ExecutionContextAllocationStrategy.USER_MANAGED
         context = expect(self._engine.create_execution_context(strategy), "create a context")
         context.set_optimization_profile_async(profile, self._device.stream)
-        context.set_device_memory(self._scratch.data_ptr(), self._scratch.numel())
+        scratch = self._scratch[self._device.stream]
+        context.set_device_memory(scratch.data_ptr(), scratch.numel())
         return context
 
     def _execute(self, context: Any, inputs: dict[str, Tensor]) -> Tensors:
@@ -67,15 +72,15 @@ class _Engine:
         return tuple(outputs.values())
 
 
-def open_tensorrt(model: ModelFolder, device: Device, trt: ModuleType, folder: Path) -> GpuBackend:
+def open_tensorrt(model: ModelFolder, device: Device, trt: ModuleType, folder: Path) -> GpuOwner:
     """The plugin must be registered. Engines that are not in `folder` are built."""
     cuda = (torch.version.cuda or "").partition(".")[0]
     cache = EngineCache(trt, folder, [cuda, device.name, device.capability, kernel.ptx()])
     candidates, recognizer = traced_graphs(model, device.dtype)
     graphs = with_nms(candidates), recognizer
-    with device.guarded(), device.turn():
+    with device.guarded():
         detect, read = (_Engine(trt, device, cache, graph).instance for graph in graphs)
     # The LSTM becomes TensorRT loops, which may not be capturable, and a failed capture would cost
     # the detector its graphs too.
-    boxes = model.manifest.default_boxes
-    return GpuBackend("tensorrt", device, boxes, detect, read, capture_recognizer=False)
+    runner = DeviceRunner(device, model.manifest, detect, read, capture_recognizer=False)
+    return GpuOwner("tensorrt", device.name, runner)
