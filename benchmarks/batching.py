@@ -1,6 +1,6 @@
-"""From 1280 by 720 JPEG bytes to words through the batcher, without HTTP, on any back end.
+"""From 1280 by 720 JPEG bytes to words through the batcher, without HTTP, on the CPU.
 
-python -m benchmarks.batching [--backend cuda] [--processes 4] [--images FOLDER] [--profile]
+python -m benchmarks.batching [--processes 4] [--images FOLDER] [--profile]
 """
 
 import argparse
@@ -10,15 +10,12 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from threading import Barrier
 
 from load_tests import samples
-from quadtext import self_check
-from quadtext.reader import Reader
-from quadtext.runtime.choice import make_ready
 from quadtext.runtime.cpu.cores import usable_cores
 from quadtext_service import costs
 from quadtext_service.batcher import Usage
@@ -51,10 +48,8 @@ async def load(
 def one_process(
     settings: Settings, images: list[bytes], seconds: float, together: Barrier
 ) -> dict[str, float]:
-    reader, figures, loop = settings.open_reader(), {}, asyncio.Runner()
-    make_ready(reader, self_check.check, auto=settings.backend == "auto")
-    on_cpu = reader.backend.info.name == "cpu"
-    for size in (1, 2, 4, 8) if on_cpu else (1, 4, 16):
+    reader, figures, loop = settings.ready_reader(), {}, asyncio.Runner()
+    for size in (1, 2, 4, 8):
         processor = Processor(reader, settings.model_copy(update={"batch_size": size}), Metrics())
         run = partial(load, processor, images, 2 * size * reader.backend.info.workers)
         loop.run(run(seconds / 2))
@@ -65,39 +60,15 @@ def one_process(
         )
     if together.wait() == 0:
         figures["lone image, ms"] = 1000 * median(loop.run(load(processor, images, 1, seconds)))
-        if not on_cpu:
-            figures |= gpu_figures(reader, images)
     together.wait()
     loop.close()
     return figures
 
 
-def gpu_figures(reader: Reader, images: list[bytes]) -> dict[str, float]:
-    """The memory in use, and whether the GPU would decode JPEG files faster than a core."""
-    import torch
-    from torchvision.io import decode_jpeg
-
-    free, total = torch.cuda.mem_get_info()
-    figures, batch = {"GPU memory, MB": (total - free) / 1e6}, list(islice(cycle(images), 16))
-    encoded = [torch.frombuffer(bytearray(image), dtype=torch.uint8) for image in batch]
-    for name, decode in {
-        "JPEG on a core, ms": lambda: [
-            reader.backend.upload(reader.open(x).page(0)) for x in batch
-        ],
-        "JPEG on the GPU, ms": lambda: decode_jpeg(encoded, device="cuda"),
-    }.items():
-        for _ in range(3):
-            began = time.perf_counter()
-            decode()
-            torch.cuda.synchronize()
-            figures[name] = 1000 * (time.perf_counter() - began) / len(batch)
-    return figures
-
-
-def main(backend: str, processes: int, images: Path | None, seconds: float, profile: bool) -> None:
+def main(processes: int, images: Path | None, seconds: float, profile: bool) -> None:
     files = [path.read_bytes() for path in sorted(images.iterdir())[:100]] if images else []
     files = files or [sample.data for sample in samples.signs()]
-    settings = Settings(backend=backend, threads=max(usable_cores() // processes, 1))
+    settings = Settings(backend="cpu", threads=max(usable_cores() // processes, 1))
     spawn = multiprocessing.get_context("spawn")
     with spawn.Manager() as manager, ProcessPoolExecutor(processes, spawn) as pool:
         together = manager.Barrier(processes, timeout=300)
@@ -106,7 +77,7 @@ def main(backend: str, processes: int, images: Path | None, seconds: float, prof
         ]
         results = [future.result() for future in futures]
     for name in max(results, key=len):
-        print(f"{backend}: {name}: {sum(result.get(name, 0) for result in results):.1f}")
+        print(f"{name}: {sum(result.get(name, 0) for result in results):.1f}")
     if profile:
         reader = settings.open_reader()
         for _ in range(2):
@@ -117,7 +88,6 @@ def main(backend: str, processes: int, images: Path | None, seconds: float, prof
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backend", default="auto")
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--images", type=Path)
     parser.add_argument("--seconds", type=float, default=6)
