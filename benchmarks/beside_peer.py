@@ -33,7 +33,6 @@ from quadtext.errors import DatasetError
 from quadtext.evaluation import icdar2015
 from quadtext.evaluation.counts import Counts
 from quadtext.runtime.cpu.cores import usable_cores
-from quadtext.runtime.cpu.network import device_name
 from tests.support.servers import Running, free_port, running
 
 HERE = Path(__file__).resolve().parents[1]
@@ -223,6 +222,8 @@ def main() -> None:
     options, console = parse_options(), Console(width=130, markup=False)
     if options.avx2:
         os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+    from quadtext.runtime.cpu.network import device_name
+
     flags = Path("/proc/cpuinfo").read_text().split()
     machine: Row = {
         "processor": device_name(),

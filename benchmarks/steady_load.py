@@ -18,7 +18,7 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.I)
 
 @dataclass
 class Load:
-    """Of the time measured: each answered request's seconds, and the clients' own processor time."""
+    """Of the time measured: each answered request's seconds, and the clients' processor time."""
 
     seconds: list[float] = field(default_factory=list)
     refused: int = 0

@@ -6,7 +6,7 @@ can wait between its steps while others pass.
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from quadtext.arrays import Pixels
 
@@ -24,12 +24,11 @@ class YieldPoint:
     cost: int
 
 
-T = TypeVar("T")
-Steps = Generator[Need, Any, T]
+type Steps[T] = Generator[Need, Any, T]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Plan(Generic[T]):
+class Plan[T]:
     """The steps to take, and the pixels that their canvases and quads refer to."""
 
     pixels: Pixels

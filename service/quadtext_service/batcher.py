@@ -12,11 +12,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from quadtext.errors import DeviceLostError, OverloadedError
 
-T = TypeVar("T")
 LONG_SECONDS = 0.5
 """The workers' time from which a request is long."""
 # The times from which a request is of each kind but the smallest.
@@ -56,7 +54,7 @@ class Usage:
 
 
 @dataclass(slots=True, eq=False)
-class _Entry(Generic[T]):
+class _Entry[T]:
     item: T
     cost: int
     usage: Usage
@@ -66,7 +64,7 @@ class _Entry(Generic[T]):
     future: Future[None] = field(default_factory=Future)
 
 
-async def outcome(future: Future[T]) -> T:
+async def outcome[T](future: Future[T]) -> T:
     """Await a thread's work. Cancelling drops it if it has not begun, and else waits for it."""
     try:
         return await asyncio.wrap_future(future)
@@ -76,7 +74,7 @@ async def outcome(future: Future[T]) -> T:
         raise
 
 
-class Batcher(Generic[T]):
+class Batcher[T]:
     """Calls `work` on batches of items, which hold their own results.
 
     The queue has no bound of its own: callers are admitted before they get here.

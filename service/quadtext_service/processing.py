@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from quadtext.reader import Reader
 from quadtext.runtime.cpu.cores import usable_cores
@@ -19,7 +19,6 @@ from quadtext_service.budget import Budget, MemoryBudget
 from quadtext_service.settings import Settings
 from quadtext_service.telemetry import Metrics
 
-T = TypeVar("T")
 # Lexicons in use may take this share on top of the memory budget. Small ones are not counted.
 _LEXICON_SHARE, _SMALL_LEXICON_BYTES = 0.1, 1_000_000
 _SAMPLE_SECONDS = 0.1
@@ -38,7 +37,7 @@ class _Threads:
     def waiting(self) -> int:
         return max(self._calls - self._count, 0)
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run[T](self, work: Callable[[], T]) -> T:
         self._calls += 1
         try:
             return await outcome(self.pool.submit(work))
@@ -80,7 +79,7 @@ class Processor:
             self._metrics.queue_depth.set(self.waiting)
             self._metrics.waiting_seconds.inc(self.waiting * (time.monotonic() - began))
 
-    async def offload(self, work: Callable[[], T], memory: int, *, long: bool = False) -> T:
+    async def offload[T](self, work: Callable[[], T], memory: int, *, long: bool = False) -> T:
         """Run off the event loop, once the `memory` bytes that it takes are free."""
 
         async def run() -> T:
@@ -89,7 +88,7 @@ class Processor:
 
         return await self._detached(run())
 
-    async def run_page(
+    async def run_page[T](
         self, plan: Callable[[], Plan[T]], usage: Usage, peak_bytes: int, held_bytes: int
     ) -> T:
         """Decode a page and make its plan within `peak_bytes`, and carry it out in `held_bytes`."""
@@ -134,7 +133,7 @@ class Processor:
             threads.pool.shutdown(cancel_futures=True)
         self.reader.close()
 
-    async def _run(self, work: Callable[[], T], memory: int, long: bool) -> T:
+    async def _run[T](self, work: Callable[[], T], memory: int, long: bool) -> T:
         large = self._memory.is_large(memory)
 
         def trim_and_work() -> T:
@@ -144,7 +143,7 @@ class Processor:
 
         return await (self._slow if long or large else self._quick).run(trim_and_work)
 
-    async def _detached(self, work: Coroutine[None, None, T]) -> T:
+    async def _detached[T](self, work: Coroutine[None, None, T]) -> T:
         """A cancelled caller goes on at once, while work in a thread keeps its lease."""
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)

@@ -8,7 +8,6 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
 
 from pydantic import Field
 from starlette.requests import Request
@@ -25,8 +24,6 @@ from quadtext_service.pace import Pace
 from quadtext_service.processing import Processor
 from quadtext_service.uploads import Upload
 
-T = TypeVar("T")
-OptionsT = TypeVar("OptionsT", bound=PageOptions)
 # A request with so many pixels is long from its start.
 _LONG_PIXELS = 30_000_000
 # Building or writing that takes so much memory is slow too.
@@ -41,7 +38,7 @@ class OnePageOptions(PageOptions):
 
 
 @dataclass(frozen=True, slots=True)
-class PageWork(Generic[T]):
+class PageWork[T]:
     """What a route does with each page: its plan, the bytes that it takes, and those it leaves."""
 
     plan: Callable[[DecodedPage], Plan[T]]
@@ -49,7 +46,7 @@ class PageWork(Generic[T]):
     kept: Callable[[T], int] = sys.getsizeof
 
 
-class Reading(Generic[OptionsT]):
+class Reading[OptionsT: PageOptions]:
     """A request's options and document. What it holds is let go once its reply has been sent."""
 
     document: Document
@@ -61,7 +58,7 @@ class Reading(Generic[OptionsT]):
         self.reader = self._processor.reader
 
     @staticmethod
-    async def receive(request: Request, kind: type[OptionsT]) -> "Reading[OptionsT]":
+    async def receive[Kind: PageOptions](request: Request, kind: type[Kind]) -> "Reading[Kind]":
         processor: Processor = request.app.state.processor
         admitted: InFlightRequest = request.state.admitted
         upload = await Upload.receive(request)
@@ -72,7 +69,7 @@ class Reading(Generic[OptionsT]):
         admitted.hold(len(data) + sum(map(sys.getsizeof, vars(options).values())))
         return Reading(request, data, options)
 
-    async def open(
+    async def open[T](
         self, make_task: Callable[[Document], T], lexicon: str | None = None, streamed: bool = False
     ) -> T:
         """Measure the pages, and then make the task, which builds the lexicon if there is one."""
@@ -93,10 +90,10 @@ class Reading(Generic[OptionsT]):
         self._pace = Pace(pixels, self._admitted.deadline)
         return task
 
-    async def offload(self, work: Callable[[], T], memory: int) -> T:
+    async def offload[T](self, work: Callable[[], T], memory: int) -> T:
         return await self._processor.offload(work, memory, long=memory > _SLOW_BYTES)
 
-    async def _page(self, work: PageWork[T], index: int) -> T:
+    async def _page[T](self, work: PageWork[T], index: int) -> T:
         info = self.document.pages[index]
 
         def plan() -> Plan[T]:
@@ -106,11 +103,11 @@ class Reading(Generic[OptionsT]):
         loop = asyncio.get_running_loop()
         return await self._processor.run_page(plan, self._usage, info.peak_bytes, work.memory(info))
 
-    async def only_page(self, work: PageWork[T]) -> T:
+    async def only_page[T](self, work: PageWork[T]) -> T:
         await self.open(lambda _: None)
         return await self._page(work, 0)
 
-    async def all_pages(self, work: PageWork[T], advice: str) -> list[T]:
+    async def all_pages[T](self, work: PageWork[T], advice: str) -> list[T]:
         """Every page by the request's deadline. `advice` is for one that cannot meet it."""
         count, results = len(self.document.pages), list[T]()
         if count == 1:
@@ -127,7 +124,9 @@ class Reading(Generic[OptionsT]):
                     raise self._admitted.gate.dropped("too_long", error)
         return results
 
-    async def each_page(self, work: PageWork[T]) -> AsyncGenerator[tuple[int, T | Exception], None]:
+    async def each_page[T](
+        self, work: PageWork[T]
+    ) -> AsyncGenerator[tuple[int, T | Exception], None]:
         """Each page's number, and its result or its error. Each has the whole of the deadline."""
         gate = self._admitted.gate
         seconds = gate.settings.deadline_seconds
@@ -146,7 +145,7 @@ class Reading(Generic[OptionsT]):
                     result = error
                 yield info.number, result
 
-    async def _begun(
+    async def _begun[T](
         self, work: PageWork[T]
     ) -> AsyncGenerator[tuple[PageInfo, asyncio.Task[T]], None]:
         """The pages in order: one at a time for each worker, and few ahead of the caller."""

@@ -18,7 +18,7 @@ from quadtext.errors import (
     LexiconTooLargeError,
     UnsupportedImageError,
 )
-from quadtext.schema import Limits, OptionsT, parse_options
+from quadtext.schema import BaseOptions, Limits, parse_options
 
 Fields = list[tuple[str, Any]]
 _MOST_PARTS = 32
@@ -80,7 +80,9 @@ class Upload:
     def _fields_size(self) -> int:
         return sum(sys.getsizeof(value) for _, value in self.fields)
 
-    def parse(self, kind: type[OptionsT], limits: Limits) -> tuple[bytes, OptionsT]:
+    def parse[OptionsT: BaseOptions](
+        self, kind: type[OptionsT], limits: Limits
+    ) -> tuple[bytes, OptionsT]:
         image, fields = _json_parts(self.body, limits) if self.is_json else (self.body, [])
         options = parse_options(kind, _named_once([*self.fields, *fields]))
         return image, options

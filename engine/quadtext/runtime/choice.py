@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from quadtext.errors import BackendError, ModelError
 from quadtext.models.manifest import ModelFolder
@@ -41,9 +41,6 @@ class _Reader(Protocol):
     model: ModelFolder
 
 
-AnyReader = TypeVar("AnyReader", bound=_Reader)
-
-
 def open_backend(choice: Choice, model: ModelFolder) -> Backend:
     """A back end that is named works or raises. `auto` takes the first that can run here.
 
@@ -68,7 +65,9 @@ def takes_gpu(name: BackendName) -> bool:
     return name != "cpu" and (name != "auto" or _obstacle("cuda") is None)
 
 
-def make_ready(reader: AnyReader, check: Callable[[AnyReader], None], *, auto: bool) -> None:
+def make_ready[AnyReader: _Reader](
+    reader: AnyReader, check: Callable[[AnyReader], None], *, auto: bool
+) -> None:
     """Warm a reader's back end for serving, and check it.
 
     If `auto` chose TensorRT and it fails either step, the reader gets the cuda back end instead.

@@ -5,19 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from quadtext.detection.requests import Detect
 from quadtext.recognition.requests import Recognize
 from quadtext.runtime.base import Backend, DeviceImage
 from quadtext.steps import Need, Plan, YieldPoint
 
-T = TypeVar("T")
 # A turn ends for a job once it has had this much, so that a large page lets small ones by.
 TURN_COST = 1_500_000
 
 
-class Job(Generic[T]):
+class Job[T]:
     """A plan under way. `seconds` is its share of the time spent, by stage."""
 
     def __init__(self, plan: Plan[T]) -> None:
@@ -111,7 +110,7 @@ def take_turn(backend: Backend, jobs: Sequence[Job[Any]]) -> None:
             job.answer(list(islice(answers, len(asked[job]))))
 
 
-def run(backend: Backend, plan: Plan[T]) -> T:
+def run[T](backend: Backend, plan: Plan[T]) -> T:
     job = Job(plan)
     while not job.done:
         take_turn(backend, [job])

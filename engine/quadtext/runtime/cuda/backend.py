@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,7 +23,6 @@ from quadtext.runtime.cuda.dispatcher import Dispatcher, Runner
 from quadtext.runtime.cuda.kernel import CAPACITY
 from quadtext.runtime.cuda.records import Size, largest_record_bytes, record_type
 
-T = TypeVar("T")
 Record = NDArray[Any]
 _Look = tuple[Pixels, Canvas, Box]
 # Default boxes with a vertical offset can be centred on a canvas's edge, or past it.
@@ -99,7 +98,7 @@ class GpuBackend:
                 outputs[index] = DetectorOutput(best, first.heat)
         return outputs
 
-    def _run(
+    def _run[T](
         self,
         sizes: Sequence[Size],
         write: Callable[[int, Record], None],

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from quadtext.arrays import Pixels
 from quadtext.errors import DeviceLostError
@@ -22,7 +22,6 @@ from quadtext.runtime.cuda import buckets
 from quadtext.runtime.cuda.channel import Link
 from quadtext.runtime.cuda.records import Size
 
-T = TypeVar("T")
 _Record = tuple[Link, int]
 # While batches are in flight, the thread looks at them and at the sockets so often.
 _POLL_SECONDS = 30e-6
@@ -97,7 +96,7 @@ class Dispatcher:
 
         self.run(warm_all)
 
-    def run(self, errand: Callable[[], T]) -> T:
+    def run[T](self, errand: Callable[[], T]) -> T:
         """Do something in the dispatcher's thread, while no batch is in flight."""
         future: Future[T] = Future()
         self._errands.append((errand, future))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock
@@ -16,12 +16,11 @@ from filelock import FileLock
 from quadtext.errors import BackendError
 from quadtext.runtime.tensorrt.graphs import Graph
 
-T = TypeVar("T")
 _WORKSPACE_BYTES = 1 << 30
 _log = logging.getLogger(__name__)
 
 
-def expect(value: T | None, what: str) -> T:
+def expect[T](value: T | None, what: str) -> T:
     """TensorRT reports a failure by giving None or False, and tells its logger why."""
     if value is None or value is False:
         raise RuntimeError(f"TensorRT could not {what}; its log has the reason")
