@@ -1,5 +1,5 @@
 #!/bin/bash
-# On the offline GPU machine, with the "common" and "training" archives in build/pack:
+# On the offline GPU machine, with the "common", "fonts" and "sets" archives in build/pack:
 #   scripts/on-gpu.sh TOTAL_MINUTES STEP_SECONDS OUT_FOLDER [OPTIONS OF quadtext train]
 # Trains both networks side by side for one step, and copies their best weights to OUT_FOLDER.
 # Run it again, with the same total, until that has been spent.
@@ -10,17 +10,14 @@ cd "$(dirname "$0")/.."
 export OMP_NUM_THREADS=1
 cores=$(OMP_NUM_THREADS='' nproc)
 
+sets=()
+for set in build/unpacked/data/*/train; do sets+=(--data "$set"); done
 steps=()
-for pair in detector:$((cores * 9 / 16)) recognizer:$(((cores * 6 + 15) / 16)); do
-    sets=()
-    for set in build/unpacked/data/*/train; do
-        # The receipts have labels of lines, which only the recogniser takes.
-        [[ $pair == detector:* && $set == */sroie/* ]] || sets+=(--data "$set")
-    done
+for pair in detector:$(((cores * 6 + 15) / 16)) recognizer:$((cores * 9 / 16)); do
     # On SIGTERM a run validates and saves, which takes some seconds more.
     timeout --foreground --preserve-status "$2" "${PYTHON:-python3}" -c 'import quadtext_service.cli as c; c.main()' \
-        train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2.5e-3 --decay 0.8 \
-        --validate-minutes 3.7 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts \
+        train "${pair%:*}" --workers "${pair#*:}" --out build/run --minutes "$1" --rate 2e-3 --decay 0.8 \
+        --validate-minutes 6 --device "${DEVICE:-cuda}" --fonts build/unpacked/fonts \
         --texts build/unpacked/texts "${sets[@]}" "${@:4}" &
     steps+=($!)
 done

@@ -5,7 +5,8 @@ for first in build/pack/*-00; do
     name=$(basename "$first" -00)
     if [ -f "$first" ] && [ ! -f "build/unpacked/$name.done" ]; then
         mkdir -p build/unpacked
-        cat "build/pack/$name"-* | tar -C build/unpacked -I 'xz -T0' -xf - || exit
+        cat "build/pack/$name"-* >build/archive
+        XZ_OPT=-T0 tar -C build/unpacked -xf build/archive || exit
         touch "build/unpacked/$name.done"
     fi
 done
