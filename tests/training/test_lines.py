@@ -1,6 +1,7 @@
 """The recogniser's samples, its loss and its output layer."""
 
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -8,14 +9,19 @@ import torch
 from rapidfuzz.fuzz import ratio
 from typer.testing import CliRunner
 
+from quadtext import geometry
 from quadtext.errors import BadOptionError
+from quadtext.models.crnn import CRNN
 from quadtext.recognition.alphabet import Alphabet
+from quadtext.training.data.augmentation import curved
 from quadtext.training.data.corpus import RealText, Source
 from quadtext.training.data.line_samples import LineSampler, Precision, SyntheticLines
 from quadtext.training.output_layer import ComposedLinear, for_alphabet, plain_state
 from quadtext.training.recognizer_task import RecognizerTask
 from quadtext.training.synthetic.fonts import FontLibrary, font_families
+from quadtext.training.synthetic.line_texts import as_labelled
 from quadtext.training.synthetic.prose import Prose, capitals, read_texts
+from quadtext.training.synthetic.shaping import shaped
 from quadtext_service.cli import app
 from tests.support.frames import ALPHABET, frames
 
@@ -25,7 +31,7 @@ def synthetic(fonts):
     return SyntheticLines(ALPHABET, FontLibrary(font_families([fonts])), Prose(ALPHABET, {}), [])
 
 
-@pytest.mark.parametrize("kind", ["prose", "values", "code"])
+@pytest.mark.parametrize("kind", ["prose", "values", "code", "forms", "plates", "notices"])
 def test_drawn_lines_say_what_their_labels_do(line_reader, synthetic, kind):
     reader = line_reader
     rng = random.Random(0)
@@ -56,6 +62,58 @@ def test_a_caseless_label_is_met_by_either_case_and_an_exact_one_is_not(syntheti
 
     assert loss(Precision.CASELESS) == pytest.approx(0, abs=1e-4)
     assert loss(Precision.EXACT) > 10
+
+
+def test_real_words_make_half_of_the_score(synthetic):
+    word = RealText(np.zeros((32, 32, 3), np.uint8), geometry.rectangle(0, 0, 32, 32), "A")
+    sampler = LineSampler([], synthetic, ALPHABET, 0)
+    task = RecognizerTask(sampler, [Source("photos", texts=[word])], synthetic, ALPHABET, 1)
+    model = CRNN(len(ALPHABET)).eval()
+    model.characters.bias.data[ALPHABET.classes["A"]] = 1000
+
+    with torch.no_grad():
+        figures = task.validate(model)
+    assert figures["photos"] == 1
+    assert 0.5 <= figures["score"] < 0.55
+
+
+def test_a_crop_that_fails_to_draw_is_skipped_but_not_for_ever(fonts):
+    def broken(rng):
+        raise OSError("bad outline")
+
+    lines = SyntheticLines(ALPHABET, FontLibrary(font_families([fonts])), Prose(ALPHABET, {}), [])
+    lines.makers["plates"], rng = broken, random.Random(0)
+    sampler = LineSampler([], lines, ALPHABET, 0)
+    with pytest.warns(RuntimeWarning, match="bad outline"):
+        assert all(len(sampler.sample(rng).crop) == 32 for _ in range(150))
+    lines.makers = dict.fromkeys(lines.makers, broken)
+    with pytest.warns(RuntimeWarning), pytest.raises(OSError, match="bad outline"):
+        LineSampler([], lines, ALPHABET, 0).sample(rng)
+
+
+@pytest.mark.parametrize(
+    ("printed", "label"),
+    [("Tea......4.50", "Tea 4.50"), ("Tea . . . . . -4", "Tea -4"), ("So... .5", "So... .5")],
+)
+def test_a_dot_leader_is_labelled_as_a_space(printed, label):
+    assert as_labelled(printed) == label
+
+
+def test_arabic_is_joined_and_drawn_from_the_right():
+    positions = [unicodedata.name(glyph).split()[-2] for glyph in shaped("كتاب")]
+    assert positions == ["LETTER", "FINAL", "MEDIAL", "INITIAL"]
+    assert shaped("word") == "word"
+
+
+def test_a_curved_word_keeps_all_its_ink_inside_the_crop():
+    image = np.zeros((200, 400), np.uint8)
+    image[88:112, 104:296] = 255
+    for seed in range(20):
+        crop = curved(random.Random(seed), image, geometry.rectangle(100, 80, 300, 120), 6)
+        tops = (crop > 128).argmax(0)[crop.max(0) > 128]
+        assert crop[[0, -1]].max() < 128
+        assert len(tops) > 0.8 * crop.shape[1]
+        assert np.ptp(tops) > 3
 
 
 def test_a_set_is_known_by_its_labels_as_one_of_lines_or_of_capitals():

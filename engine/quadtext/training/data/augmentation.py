@@ -37,6 +37,14 @@ def faded(rng: random.Random, image: Pixels) -> Pixels:
     return cv2.convertScaleAbs(image, alpha=gain, beta=255 * (1 - gain) * rng.random() ** 2)
 
 
+def overexposed(rng: random.Random, image: Pixels) -> Pixels:
+    """Light parts are burnt out and spread into the dark ones, as lit signs do."""
+    soft = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.6, 1.3))
+    mean, deviation = (float(each.mean()) for each in cv2.meanStdDev(soft))
+    white = max(mean + deviation * rng.uniform(0.7, 1.6), 60)
+    return cv2.convertScaleAbs(soft, alpha=255 / white)
+
+
 def unevenly_lit(rng: random.Random, image: Pixels) -> Pixels:
     """A shadow or a glare over a part of the image."""
     height, width = image.shape[:2]

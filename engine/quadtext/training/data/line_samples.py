@@ -2,6 +2,7 @@
 
 import random
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -24,12 +25,14 @@ from quadtext.training.synthetic.plates import plate_crop
 from quadtext.training.synthetic.printing import printed_line
 from quadtext.training.synthetic.prose import Prose, capitals
 from quadtext.training.synthetic.shaping import shaped
-from quadtext.training.synthetic.signs import sign_crop
+from quadtext.training.synthetic.signs import notice_crop, sign_crop
 from quadtext.training.synthetic.texts import Casing, Texts
 
 # How often each kind of synthetic crop is drawn. A line is over twice as wide as a word.
-_SHARES = {"signs": 45, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5, "code": 5}
-_SHARES |= {"forms": 6, "languages": 15, "unknown": 3, "textless": 1.5}
+_SHARES = {"signs": 41, "notices": 6, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5}
+_SHARES |= {"code": 4.5, "forms": 5.5, "languages": 14, "unknown": 3, "textless": 1.5}
+# One crop in millions may fail to draw, which must not end a long run. So many in a row do.
+_MOST_FAILURES = 10
 _UPSIDE_DOWN_SHARE = 0.03
 _MOST_CHARACTERS = 90
 # Letters that stand between digits, where they are easily skipped or read as more digits.
@@ -78,6 +81,7 @@ class SyntheticLines:
         self._texts = Texts(alphabet, seen)
         self.makers: dict[str, Maker] = {
             "signs": self._sign,
+            "notices": self._notice,
             "foreign_signs": self._foreign_sign,
             "plates": self._plate,
             **{kind: partial(self._printed, kind=kind) for kind in get_args(Kind)},
@@ -94,6 +98,16 @@ class SyntheticLines:
         if rng.random() < 0.06:
             words = rng.choice([fields.amount, fields.value])(rng).split()
         return self._on_sign(rng, words, mild=not "".join(words).isascii())
+
+    def _notice(self, rng: random.Random) -> LineSample | None:
+        """A line of plain words on a poster or a signpost, seen from afar."""
+        text = self._prose.phrase(rng, "en", rng.randint(7, 24))
+        words = rng.choice([str.upper, str.upper, str.title, str])(text).split()
+        font = self._fonts.covering(rng, text, rng.choice(["sign", "print"]))
+        words = [font.shown(word) for word in words] if font else []
+        if not font or not all(words) or not self._is_label(text := " ".join(words)):
+            return None
+        return LineSample(notice_crop(rng, font, words), text, of_photo=True)
 
     def _foreign_sign(self, rng: random.Random) -> LineSample | None:
         # Vietnamese has the most marks to tell apart.
@@ -179,8 +193,9 @@ class LineSampler:
         scenes = _photos(corpus)
         for source in corpus:
             joined = [] if source.of_lines else list(real_lines.joined_words(source))
-            for texts, weight in ((source.texts, 0.7 if source.of_lines else 1), (joined, 0.25)):
-                if usable := [each for each in texts if alphabet.spells(each.text)]:
+            for texts, weight in ((source.texts, 0.7 if source.of_lines else 1), (joined, 0.3)):
+                spelt = (each for each in texts if alphabet.spells(each.text))
+                if usable := list(filter(real_lines.is_legible, spelt)):
                     real[partial(_real, usable, source, scenes)] = weight * len(usable) ** 0.5
         self._makers = [*real, *(synthetic.makers[kind] for kind in _SHARES)]
         weights = [
@@ -200,9 +215,14 @@ class LineSampler:
                 yield waiting.pop(width)
 
     def sample(self, rng: random.Random) -> LineSample:
-        sample = None
+        sample, failures = None, 0
         while sample is None:
-            sample = rng.choices(self._makers, cum_weights=self._totals)[0](rng)
+            try:
+                sample = rng.choices(self._makers, cum_weights=self._totals)[0](rng)
+            except (cv2.error, OSError, ValueError, IndexError, ArithmeticError) as error:
+                if (failures := failures + 1) == _MOST_FAILURES:
+                    raise
+                warnings.warn(f"a crop was skipped: {error!r}", RuntimeWarning, stacklevel=1)
         if sample.text and UNKNOWN not in sample.text and rng.random() < _UPSIDE_DOWN_SHARE:
             return replace(sample, crop=cv2.rotate(sample.crop, cv2.ROTATE_180), upside_down=True)
         return sample

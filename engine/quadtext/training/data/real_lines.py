@@ -29,6 +29,12 @@ def joined_words(source: Source) -> Iterator[RealText]:
                     yield RealText(words[0].image, line_quad(quads[run]), text)
 
 
+def is_legible(labelled: RealText) -> bool:
+    """Some photos were shrunk after they were labelled. Their smallest words teach guessing."""
+    length, height = geometry.sides(labelled.quad).tolist()
+    return bool(height >= 6 and length >= 2.5 * len(labelled.text))
+
+
 def word_crop(rng: random.Random, word: RealText, scenes: list[Scene]) -> Pixels:
     """Real words are few, so each showing differs much. `scenes` give reflections."""
     letters, height = len(word.text), float(geometry.sides(word.quad)[1])

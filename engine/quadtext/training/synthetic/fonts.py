@@ -25,11 +25,13 @@ Style = Literal["sign", "print", "mono", "form", "plate", "segment"]
 _SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
 _NOT_LETTERS = re.compile(
     "symbol|ding[sb.]|marlett|d050000|math|initials|keyb|emoji|icons|hairline|_[KI]\\.|awesome"
-    "|weather|seggchan|ocrbx",
+    "|weather|seggchan|ocrbx|f500",
     re.I,
 )
 # Fontsource gives each font as a file for each of these subsets.
 _SUBSET = re.compile("-(latin-ext|latin|vietnamese|cyrillic|greek)(?=-\\d00-)")
+# Their small letters are capitals, but of other shapes than their large ones.
+_UNICASE = re.compile("cinzel|rock-salt|syncopate|unica-one")
 _SEGMENTS = re.compile("dseg", re.I)
 # For each style: the families that it mostly uses, and how many times as often as the others.
 _FAVOURED: dict[Style, tuple[str, float]] = {
@@ -144,7 +146,9 @@ class Font:
         self.is_italic = bool(re.search("ital|obli|slant", f"{paths[0].name} {variant}", re.I))
         self.is_monospaced = self.space > 0.45 * EM
         self.has_letters = self.covers("AEGRaegr019")
-        self.only_capitals = self.has_letters and sum(map(self._likeness, "aegr")) > 2.4
+        self.only_capitals = self.has_letters and (
+            bool(_UNICASE.match(paths[0].name)) or sum(map(self._likeness, "aegr")) > 2.4
+        )
 
     def hinted(self, character: str, size: int, *, smooth: bool) -> Glyph | None:
         """A character fitted to the pixels of a small size."""

@@ -75,13 +75,15 @@ def _placed(
             kerned = {match.start() for match in _KERNED.finditer(text)}
     elif rng.random() < 0.15:
         tracking = size * rng.uniform(-0.06, 0.1)
-    placed, pen = [], rng.random()
+    placed, pen, drop = [], rng.random(), 0
     for index, character in enumerate(text):
         if character == " ":
             wide = rng.random() < line.wide_gaps
             pen += gap + 2 * max(tracking, 0) + (size * rng.uniform(0.3, 2.2) if wide else 0)
+            if wide and line.style == "form":  # What is filled in misses the line of its label.
+                drop = round(size * rng.uniform(-0.15, 0.15))
         elif glyph := glyph_of(character):
-            placed.append((glyph.ink, round(pen) + glyph.left, glyph.top))
+            placed.append((glyph.ink, round(pen) + glyph.left, glyph.top + drop))
             pen += glyph.advance + tracking - (0.08 * size if index in kerned else 0)
     return placed
 
@@ -109,7 +111,7 @@ def _unlit_segments(rng: random.Random, font: Font, text: str) -> list[Placed]:
     """The faint eights behind a display's digits, and in its empty places before them."""
     eight = font.glyph("8")
     assert eight
-    ghost = cv2.convertScaleAbs(eight.ink, alpha=rng.uniform(0.05, 0.22))
+    ghost = cv2.convertScaleAbs(eight.ink, alpha=rng.uniform(0.04, 0.17))
     pens, pen = [-eight.advance] * rng.randint(0, 1), 0.0
     for character in text:
         pens += [pen] * (character not in ".:")

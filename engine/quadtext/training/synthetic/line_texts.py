@@ -23,6 +23,7 @@ class LineText:
     style: Style = "print"
     till: bool = False
     wide_gaps: float = 0.05
+    on_screen: bool = False
 
 
 def line_text(rng: random.Random, prose: Prose, kind: Kind) -> LineText:
@@ -35,7 +36,8 @@ def line_text(rng: random.Random, prose: Prose, kind: Kind) -> LineText:
         text = (
             fields.terminal(rng, names) if rng.random() < 0.2 else prose.phrase(rng, CODE, length)
         )
-        return LineText(text, "mono" if rng.random() < 0.88 else "print")
+        style: Style = "mono" if rng.random() < 0.88 else "print"
+        return LineText(text, style, on_screen=rng.random() < 0.65)
     if kind == "values":
         return _values(rng, prose, length)
     language = "en" if kind == "prose" else prose.language(rng)

@@ -135,7 +135,7 @@ def photographed(rng: random.Random, ink: Pixels, size: int) -> Pixels:
     grey = cv2.multiply(cv2.resize(light, (width, height)), clear, scale=1 / 255)
     if rng.random() < 0.5:  # Shadows, creases and glare.
         grey = augmentation.unevenly_lit(rng, grey)
-    grey = augmentation.blurred(rng, grey, 0.07 * size)
+    grey = augmentation.blurred(rng, grey, 0.06 * size)
     grey = augmentation.noisy(rng, grey, rng.uniform(0.5, 4))
     grey = augmentation.sharpened(rng, grey) if rng.random() < 0.25 else grey
     grey = 255 - grey if rng.random() < 0.1 else grey

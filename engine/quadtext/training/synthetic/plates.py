@@ -46,7 +46,7 @@ def plate_crop(rng: random.Random, font: Font, groups: list[str]) -> Pixels:
         motto = "".join(rng.choices("ABCDEFGHILMNORSTUWY aeinor", k=rng.randint(5, 14)))
         _small_print(ground, motto, _point(rng.uniform(left, left + tall), y), 0.45, paint)
     for before, after in zip(block.quads, block.quads[1:], strict=False):
-        if rng.random() < 0.55:
+        if gap > 16 and rng.random() < 0.7:
             _badge(rng, ground, (before[1, 0] + after[0, 0]) / 2, top, tall, gap)
     for _ in range(rng.choice([0, 0, 2])):
         bolt = _point(rng.uniform(left, right), rng.choice([top - 3, bottom + 3]))
@@ -81,7 +81,7 @@ def _badge(
 ) -> None:
     """One or two round stickers, or a coat of arms."""
     radius = round(min(gap * rng.uniform(0.3, 0.45), 0.22 * tall))
-    for share in rng.choice([(0.25, 0.75), (0.25, 0.75), (0.7,), (0.5,)]):
+    for share in rng.choice([(0.25, 0.75), (0.25, 0.75), (0.5,)]):
         centre = _point(x, top + share * tall)
         colour = np.clip(painting.any_colour(rng), 70, 220).tolist()
         axes = radius, round(radius * (1.5 if share == 0.5 else 1))

@@ -20,6 +20,7 @@ _BLEED = 2
 def printed_line(rng: random.Random, font: Font, line: LineText) -> tuple[Pixels, Floats]:
     """A picture of text that the font covers, and the quad that a detector might give it."""
     medium = media.any_medium(rng, till=line.till, old=line.style == "form")
+    medium = media.on_screen if line.on_screen else medium
     drawn = _set_for(rng, font, line, medium)
     size, (height, width) = drawn.size, drawn.ink.shape
     gap = round(size * rng.uniform(0.3, 0.6))
@@ -58,7 +59,7 @@ def _set_for(rng: random.Random, font: Font, line: LineText, medium: media.Mediu
         bitmap = size > 13 and rng.random() < 0.1
         return set_line(rng, font, line, size, "bitmap" if bitmap else "hinted")
     elif medium is media.photographed:
-        size += 2
+        size += 4
     return set_line(rng, font, line, size, "outline")
 
 
@@ -103,7 +104,7 @@ def _outline(rng: random.Random, drawn: SetLine, room: list[float]) -> Floats:
     """A quad around the ink, with no more than `room` before it and after it."""
     size, (height, width) = drawn.size, drawn.ink.shape
     before, after = (min(size * rng.choice([0.6, 0.6, 1.2]) * rng.random(), most) for most in room)
-    loose = rng.choice([0.16, 0.16, 0.3, 0.45])
+    loose = rng.choice([0.12, 0.18, 0.18, 0.3, 0.45])
     above, below = (size * rng.uniform(0.01, loose) for _ in range(2))
     slope = rng.uniform(-1, 1) * (min(above, below) + 0.04 * size) * (rng.random() < 0.5)
     shear = rng.gauss(0, 0.05 * size) * (rng.random() < 0.3)

@@ -33,7 +33,7 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]], gap: float =
     plain = bool(gap)
     wide = rng.random() < 0.1 and not plain
     tracking = EM * (rng.uniform(0.1, 0.6) if wide else rng.uniform(-0.04, 0.07))
-    gap = gap or font.space * rng.uniform(0.8, 1.5) + 1.5 * max(tracking, 0)
+    gap = gap or font.space * rng.uniform(0.75, 1.5) + 1.5 * max(tracking, 0)
     leading = EM * rng.choice([rng.uniform(0.92, 1.3), rng.uniform(1.1, 2)])
     indent, columns = rng.choice([0, 0, 2 * EM]), rng.random() < 0.15 and len(lines) > 1
     tab = EM * rng.uniform(3, 6) if len(lines) > 3 and rng.random() < 0.3 else 0
@@ -73,6 +73,21 @@ def typeset(rng: random.Random, font: Font, lines: list[list[str]], gap: float =
     if rng.random() < 0.12:
         ink = cv2.dilate(ink, np.ones((2, 2), np.uint8))
     return Block(ink, corners[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+
+
+def framed(rng: random.Random, block: Block) -> Block:
+    """With rules, bands or patterns above and below, which bend into the rings of an emblem."""
+    ink = block.ink.copy()
+    _, top, _, bottom = geometry.bounds(block.quads.reshape(-1, 2)).astype(int).tolist()
+    for rows in (ink[: max(top - rng.randint(3, 12), 0)][::-1], ink[bottom + rng.randint(3, 12) :]):
+        kind = rng.random()
+        if kind < 0.75:
+            rows[: rng.choice([2, 3, 5, 9, EM])] = rng.choice([255, rng.randint(80, 255)])
+        if kind < 0.3 and len(rows) > 8:
+            knots = np.frombuffer(rng.randbytes(80), np.uint8).reshape(4, 20)
+            pattern = cv2.resize(knots, rows[8:].shape[::-1], interpolation=cv2.INTER_CUBIC)
+            rows[8:] = cv2.threshold(pattern, 128, 255, cv2.THRESH_BINARY)[1]
+    return Block(ink, block.quads)
 
 
 def bent(rng: random.Random, block: Block) -> Block:
