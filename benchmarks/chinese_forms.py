@@ -6,6 +6,7 @@ python -m benchmarks.chinese_forms RECOGNIZER FONT [--pages 6] [--seed 100]
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -60,19 +61,25 @@ def form(font: Path, seed: int) -> tuple[Pixels, str]:
     return noisy.clip(0, 255).astype(np.uint8), "".join(texts)
 
 
+def character_f(pairs: Iterable[tuple[str, str]]) -> float:
+    """Of (true, read) texts, whatever the order of their characters."""
+    counts = [[Counter("".join(text.split())) for text in pair] for pair in pairs]
+    right = sum((wanted & read).total() for wanted, read in counts)
+    return 2 * right / sum(wanted.total() + read.total() for wanted, read in counts)
+
+
 def main(recognizer: str, font: Path, pages: int = 6, seed: int = 100) -> None:
-    right = total = unread = 0
+    pairs, unread = [], 0
     with Reader(recognizers=[recognizer]) as reader:
         began = time.perf_counter()
         for pixels, text in (form(font, seed + page) for page in range(pages)):
             result = reader.read(pixels)
             wanted, read = Counter(text), Counter("".join(result.text.split()))
             print("missed", "".join(wanted - read), "| extra", "".join(read - wanted))
-            right += (wanted & read).total()
-            total += wanted.total() + read.total()
+            pairs.append((text, result.text))
             unread += len(result.unread)
     seconds = (time.perf_counter() - began) / pages
-    print(f"character F {2 * right / total:.3f}, {unread} places unread, {seconds:.2f} s a page")
+    print(f"character F {character_f(pairs):.3f}, {unread} places unread, {seconds:.2f} s a page")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from quadtext.arrays import Floats
 
 WIDTH, HEIGHT, ZOOM = 850, 1100, 2
-_SENTENCES = re.findall(
+SENTENCES = re.findall(
     r"(?<=\. )[A-Z][a-z]*(?:,? [A-Za-z]{1,12}){5,28}\.", " ".join(" ".join(topics.values()).split())
 )
 _FONTS = ["'Liberation Serif', serif", "'Liberation Sans', sans-serif", "'DejaVu Serif', serif"]
@@ -61,7 +61,7 @@ class _Typesetter:
         self.font = rng.choice(_FONTS)
 
     def prose(self, sentences: int) -> str:
-        return " ".join(self.rng.choices(_SENTENCES, k=sentences))
+        return " ".join(self.rng.choices(SENTENCES, k=sentences))
 
     def phrase(self, least: int, most: int) -> str:
         return _words(" ".join(self.prose(3).split()[: self.rng.randint(least, most)]).rstrip(".,"))

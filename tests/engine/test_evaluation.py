@@ -4,12 +4,14 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks.validate import plate_is_read
 from quadtext import geometry
 from quadtext.datasets import labelled
-from quadtext.datasets.labels import DONT_CARE, Label
+from quadtext.datasets.labels import DONT_CARE, Label, Photo
 from quadtext.errors import DatasetError
 from quadtext.evaluation import pages, reliability
 from quadtext.evaluation.counts import Counts
+from quadtext.evaluation.coverage import ink_covered
 from quadtext.evaluation.protocols import Protocol, spotted
 from quadtext.recognition.fusion import mapped
 from quadtext.schema import Word
@@ -125,3 +127,29 @@ def test_the_fitted_map_makes_scores_tell_the_share_that_is_right():
     verdicts = [(mapped(s, score_map), each) for s, each in zip(scores, right, strict=True)]
     assert (np.diff(score_map) > 0).all()
     assert all(abs(row["score"] - row["right"]) < 0.05 for row in reliability.by_tenth(verdicts))
+
+
+def test_ink_is_counted_once_and_over_all_the_pages():
+    ink = np.zeros((40, 200), bool)
+    ink[5:15, 10:50] = ink[5:15, 110:120] = True
+    twice = [word(geometry.rectangle(left, 0, 60, 20), None) for left in (0, 5)]
+
+    assert ink_covered([(ink, twice)]) == 0.8
+    assert ink_covered([(ink, twice), (ink, [])]) == 0.4
+
+
+@pytest.mark.parametrize(
+    ("texts", "right"),
+    [
+        (["GB", "AB", "12-C"], True),
+        (["G8", "AB-", "12C"], True),
+        (["GB", "AB", "I2-C"], False),
+        (["GB", "AB", "12-C1"], False),
+        (["GB", "AB"], False),
+    ],
+)
+def test_a_plate_is_read_if_the_words_on_its_number_spell_it(texts, right):
+    labels = [label(0, 20, DONT_CARE), label(30, 70, "AB"), label(80, 160, "12-C")]
+    words = [word(each.outline, text) for each, text in zip(labels, texts, strict=False)]
+
+    assert plate_is_read(Photo(None, labels), words) == right

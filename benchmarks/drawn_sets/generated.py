@@ -1,16 +1,7 @@
-"""Draws validation pages of the kinds that no public set here covers, with their true texts.
+"""Pages whose texts come from training's generators, drawn by Pillow."""
 
-    python -m benchmarks.drawn_sets OUT [--seed N]
-    quadtext evaluate OUT/reports
-
-The fonts are the families that training holds out. The texts come from training's generators, with
-another seed. Needs the train extra, scripts/fetch-fonts.sh and scripts/fetch-texts.sh.
-"""
-
-import argparse
 import random
 from collections.abc import Callable
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -18,20 +9,18 @@ from PIL import Image, ImageDraw
 
 from quadtext.recognition.alphabet import Alphabet
 from quadtext.training.data import augmentation
-from quadtext.training.launch import FONT_FOLDERS
 from quadtext.training.synthetic import fields
-from quadtext.training.synthetic.fonts import EM, Font, FontLibrary, Style, font_families
+from quadtext.training.synthetic.fonts import EM, Font, FontLibrary, Style
 from quadtext.training.synthetic.prose import CODE, TEXT_FOLDERS, Prose, read_texts
 
-Rows = list[list[str]]
-Page = tuple[np.ndarray, Rows]
+type Rows = list[list[str]]
+type Page = tuple[np.ndarray, Rows]
 
 
-class Sets:
-    def __init__(self, rng: random.Random) -> None:
+class Generated:
+    def __init__(self, rng: random.Random, fonts: FontLibrary) -> None:
         self.rng, self.prose = rng, Prose(Alphabet(), read_texts(TEXT_FOLDERS))
-        self.all_fonts = FontLibrary(font_families(FONT_FOLDERS[-1:]))
-        self.fonts = self.all_fonts.split()[1]
+        self.all_fonts, self.fonts = fonts, fonts.split()[1]
 
     def report(self) -> Page:
         """Prose and a table, as a scanner gives them."""
@@ -138,33 +127,3 @@ class Sets:
     def turned(page: np.ndarray, degrees: float) -> np.ndarray:
         turn = cv2.getRotationMatrix2D((page.shape[1] / 2, page.shape[0] / 2), degrees, 1)
         return cv2.warpAffine(page, turn, page.shape[1::-1], borderValue=(255, 255, 255))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    sets = Sets(random.Random(f"drawn sets {arguments.seed}"))
-    kinds = {
-        "reports": (16, sets.report),
-        "screens": (24, sets.screen),
-        "receipts": (20, sets.receipt),
-        "latin": (42, lambda: sets.phrases(["pl", "cs", "tr", "ro", "hu", "lt", "vi"])),
-        "cyrillic-greek": (40, lambda: sets.phrases(["ru", "uk", "bg", "el"])),
-        "other-scripts": (40, sets.other_script),
-    }
-    for name, (count, draw) in kinds.items():
-        for part in ("images", "text"):
-            (arguments.out / name / part).mkdir(parents=True, exist_ok=True)
-        for number in range(count):
-            page, rows = draw()
-            Image.fromarray(page).save(arguments.out / name / f"images/{number}.png")
-            text = "\n".join(map("\t".join, rows))
-            (arguments.out / name / f"text/{number}.txt").write_text(text, "utf-8")
-
-
-if __name__ == "__main__":
-    main()

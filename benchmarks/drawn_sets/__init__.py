@@ -1,0 +1,1 @@
+"""Validation sets of the kinds that no public set here covers."""
