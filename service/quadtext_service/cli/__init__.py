@@ -1,5 +1,6 @@
 """The `quadtext` command. Each subcommand imports what it needs only when it runs."""
 
+import os
 import sys
 
 import typer
@@ -32,6 +33,9 @@ for command in (
 
 
 def main() -> None:
+    # NumPy, SciPy and OpenCV each bring an OpenBLAS with a thread for every core of the host.
+    # Together they would reserve 180 MB a core, and our own threads keep the cores busy already.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except (QuadtextError, OSError) as error:
