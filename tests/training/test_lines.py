@@ -16,6 +16,7 @@ from quadtext.recognition.alphabet import Alphabet
 from quadtext.training.data.augmentation import curved
 from quadtext.training.data.corpus import RealText, Source
 from quadtext.training.data.line_samples import LineSampler, Precision, SyntheticLines
+from quadtext.training.distillation import Teacher
 from quadtext.training.output_layer import ComposedLinear, for_alphabet, plain_state
 from quadtext.training.recognizer_task import RecognizerTask
 from quadtext.training.synthetic.fonts import FontLibrary, font_families
@@ -62,6 +63,16 @@ def test_a_caseless_label_is_met_by_either_case_and_an_exact_one_is_not(syntheti
 
     assert loss(Precision.CASELESS) == pytest.approx(0, abs=1e-4)
     assert loss(Precision.EXACT) > 10
+
+
+def test_a_drawn_batch_teaches_by_its_labels_and_by_a_teacher(synthetic):
+    student, earlier = CRNN(len(ALPHABET)), CRNN(len(ALPHABET))
+    sampler, teacher = LineSampler([], synthetic, ALPHABET, 0), Teacher(earlier, ALPHABET, ALPHABET)
+    task = RecognizerTask(sampler, [], synthetic, ALPHABET, 8, teacher)
+    batch = next(each for each in task.batches(random.Random(0)) if each["taught"].any())
+    losses = task.losses(student(batch["images"]), batch)
+    assert len(batch["labels"]) == batch["lengths"].sum()
+    assert all(0 < losses[name].item() < 1000 for name in ("ctc", "direction", "teacher"))
 
 
 def test_real_words_make_half_of_the_score(synthetic):

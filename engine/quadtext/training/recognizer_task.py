@@ -71,7 +71,7 @@ class RecognizerTask:
             2, targets, log_probs.clamp(min=-45).exp()
         )
         count, length, _ = log_probs.shape
-        frames = torch.full((count,), length)
+        frames = torch.full_like(batch["lengths"], length)
         ctc = functional.ctc_loss(
             probs.log().transpose(0, 1),
             batch["labels"],
