@@ -21,6 +21,8 @@ from quadtext.training.data.word_labels import word_scenes
 
 _THRESHOLDS = np.arange(0.2, 0.61, 0.05)
 _SYNTHETIC_CHECKS = 20
+# About so many words of a labelled set are checked at most, since training waits meanwhile.
+_MOST_WORDS = 2000
 
 
 def words_in(image: Pixels, model: nn.Module, layout: DefaultBoxes, least: float) -> Detections:
@@ -48,7 +50,11 @@ class DetectorValidation:
         size: tuple[int, int],
     ) -> None:
         self._layout, rng = layout, random.Random("validation")
-        self._checks = {source.name: word_scenes(source) for source in held_out if source.scenes}
+        self._checks = {}
+        for source in held_out:
+            if scenes := word_scenes(source):
+                words = sum(int(scene.wanted.sum()) for scene in scenes)
+                self._checks[source.name] = scenes[:: words // _MOST_WORDS + 1]
         for name, draw in (("signs", sampler.signs), ("pages", sampler.page)):
             drawn = (draw(rng, *size) for _ in range(_SYNTHETIC_CHECKS))
             self._checks[name] = list(map(without_thin_words, drawn))
