@@ -46,6 +46,7 @@ def inputs(count: int) -> dict[str, bytes]:
         grain = np.random.default_rng(0).integers(0, 8, (*A4_PIXELS[::-1], 3), np.uint8)
         colour = Image.fromarray(np.asarray(page) // 8 * 7 + 16 + grain)
         files |= {"colour TIFF": tiff(colour), "JPEG": saved(colour, "JPEG", dpi=(300, 300))}
+        files["colour TIFF with LZW"] = tiff(colour, compression="tiff_lzw")
     return files
 
 

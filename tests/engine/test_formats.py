@@ -175,6 +175,19 @@ def test_an_image_becomes_a_page_that_looks_the_same_with_its_words_in_place(rea
     assert b"Secret" not in made
 
 
+@pytest.mark.parametrize("grain", [1, 16])
+@pytest.mark.parametrize("rows", [1, 360])
+def test_a_colour_tiff_keeps_every_pixel_with_or_without_grain(grain, rows):
+    noise = np.random.default_rng(0).integers(0, grain, (360, 640, 3), np.uint8)
+    pixels = (np.asarray(sign(ink="red")) // 2 + noise)[:rows]
+    document = Document(saved(Image.fromarray(pixels), "TIFF"))
+    made = searchable_pdf([(laid_out([]), backdrop(document.decode(0)))], document)
+
+    [image] = pypdfium2.PdfDocument(made)[0].get_objects()
+    assert np.array_equal(image.get_bitmap().to_pil().convert("RGB"), pixels)
+    assert rows == 1 or len(made) < 0.8 * pixels.nbytes
+
+
 @pytest.mark.parametrize("rotation", [0, 90, 180, 270])
 def test_text_lands_on_a_scan_however_its_page_is_set(reader, rotation):
     scan = sign().rotate(rotation, expand=True)

@@ -1,7 +1,6 @@
 """The JSON reply."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -42,17 +41,34 @@ def _parts(pages: Pages, characters: bool) -> Iterator[Result]:
     first_line = first_block = 0
     for index, (size, page) in enumerate(pages):
         words, lines, blocks = (list[dict[str, Any]]() for _ in range(3))
+        quads = np.array([word.quad for word in page.words]).reshape(-1, 4, 2)
+        shown, angles = _rounded(quads), _angles(quads)
         for block in page.blocks:
             rows, members = [], []
             for row in block:
                 for indices in row:
-                    line, number = [page.words[each] for each in indices], first_line + len(lines)
-                    members += line
-                    words += [_word(word, number, index, characters) for word in line]
-                    text = _joined(" ", (word.text for word in line))
-                    lines.append(_group(line, text, index) | {"block": first_block + len(blocks)})
+                    members += indices
+                    place = {"line": first_line + len(lines), "page": index}
+                    words += [
+                        _word(page.words[n], characters)
+                        | place
+                        | {"quad": shown[n], "angle": angles[n]}
+                        for n in indices
+                    ]
+                    text = _joined(" ", (page.words[n].text for n in indices))
+                    quad = shown[indices[0]] if len(indices) == 1 else _around(quads[indices])
+                    lines.append(
+                        {
+                            "quad": quad,
+                            "text": text,
+                            "block": first_block + len(blocks),
+                            "page": index,
+                        }
+                    )
                 rows.append(_joined("\t", (cell["text"] for cell in lines[-len(row) :])))
-            blocks.append(_group(members, _joined("\n", rows), index))
+            blocks.append(
+                {"quad": _around(quads[members]), "text": _joined("\n", rows), "page": index}
+            )
         unread = [
             {"quad": _rounded(place.quad), "score": round(place.detection, 4), "page": index}
             for place in page.unread
@@ -67,28 +83,28 @@ def _joined(separator: str, texts: Iterable[str | None]) -> str | None:
     return separator.join(filter(None, texts)) or None
 
 
-def _group(words: Sequence[FoundWord], text: str | None, page: int) -> dict[str, object]:
-    quad = line_quad(np.stack([word.quad for word in words]))
-    return {"quad": _rounded(quad), "text": text, "page": page}
+def _around(quads: Floats) -> object:
+    return _rounded(line_quad(quads))
 
 
-def _word(word: FoundWord, line: int, page: int, characters: bool) -> dict[str, object]:
-    (x, y), (x_end, y_end) = word.quad[:2].tolist()
+def _angles(quads: Floats) -> list[float]:
+    (x, y), (x_end, y_end) = quads[:, :2].astype(float).transpose(1, 2, 0)
+    angles: list[float] = np.degrees(np.arctan2(y - y_end, x_end - x)).round(1).tolist()
+    return angles
+
+
+def _word(word: FoundWord, characters: bool) -> dict[str, object]:
     peaks = zip(word.text or "", word.peaks, strict=False)
     return {
-        "quad": _rounded(word.quad),
         "text": word.text,
         "score": round(word.score, 4),
         "detection_score": round(word.detection, 4),
         "recognition_score": None if word.recognition is None else round(word.recognition, 4),
-        "angle": round(math.degrees(math.atan2(y - y_end, x_end - x)), 1),
-        "line": line,
-        "page": page,
         "characters": [{"text": c, "score": round(min(p, 1), 4)} for c, p in peaks]
         if characters
         else None,
     }
 
 
-def _rounded(quad: Floats) -> object:
-    return quad.astype(float).round(1).tolist()
+def _rounded(quads: Floats) -> Any:
+    return quads.astype(float).round(1).tolist()

@@ -1,5 +1,6 @@
 """An image file's page as an image that a PDF can hold, where possible without decoding it."""
 
+import io
 import struct
 
 import cv2
@@ -17,6 +18,7 @@ from quadtext.outputs.pdf.picture import Picture
 
 _JPEG_QUALITY, _LONGEST_JPEG_SIDE = 92, 65_500
 _STRIP_PIXELS, _PNG_UP = 1 << 18, 2
+_LEAST_WINDOW, _SAMPLED_ROWS = 9, 16
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 1}
 # From a unit square whose y runs up, as in a PDF, to one whose y runs down, and back.
 _FLIP = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
@@ -71,11 +73,21 @@ def _matrix(orientation: int) -> list[float]:
     return values
 
 
+def _is_grainy(pixels: Pixels) -> bool:
+    """Whether the changes from row to row, in a sample, keep over a third of their size."""
+    step = max(len(pixels) // _SAMPLED_ROWS, 1)
+    changes = pixels[1::step] - pixels[:-1:step]
+    return 3 * len(isal_zlib.compress(changes.tobytes(), 1)) > changes.size
+
+
 def _lossless(pixels: Pixels, size: tuple[float, float], mode: str) -> Picture:
     """As a PNG's rows. ISA-L takes a fifth of zlib's time, which would rival that of reading."""
     height, width = pixels.shape[:2]
     channels, bits = 1 if _is_grey(mode) else 3, 1 if mode == "1" else 8
-    compressor, parts, step = isal_zlib.compressobj(1), [], max(_STRIP_PIXELS // width, 1)
+    # Grain does not repeat, so the least window is both faster and smaller.
+    window = _LEAST_WINDOW if bits == 8 and _is_grainy(pixels) else isal_zlib.MAX_WBITS
+    compressor, step = isal_zlib.compressobj(1, wbits=window), max(_STRIP_PIXELS // width, 1)
+    data = io.BytesIO()
     for top in range(0, height, step):
         strip = pixels[top : top + step]
         samples = cv2.extractChannel(strip, 0) if channels == 1 else strip.reshape(len(strip), -1)
@@ -84,9 +96,9 @@ def _lossless(pixels: Pixels, size: tuple[float, float], mode: str) -> Picture:
         rows = np.full((len(samples), 1 + samples.shape[1]), _PNG_UP, np.uint8)
         rows[0, 0], rows[0, 1:] = 0, samples[0]
         np.subtract(samples[1:], samples[:-1], rows[1:, 1:])
-        parts.append(compressor.compress(rows.data))
-    data = b"".join([*parts, compressor.flush()])
-    return Picture(size, _matrix(1), data, width, height, channels, bits)
+        data.write(compressor.compress(rows.data))
+    data.write(compressor.flush())
+    return Picture(size, _matrix(1), data.getvalue(), width, height, channels, bits)
 
 
 def _png(data: bytes, size: tuple[float, float], orientation: int) -> Picture | None:
