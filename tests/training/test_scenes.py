@@ -18,7 +18,9 @@ from quadtext.training.synthetic.sheets import Column, Sheet
 
 
 def test_a_drawn_pages_labels_cover_its_letters_at_every_turn(fonts, monkeypatch):
-    monkeypatch.setattr(media, "captured", lambda _, ink, size: np.dstack([ink] * 3))
+    monkeypatch.setattr(
+        media, "any_medium", lambda *_, **__: lambda _, ink, __: np.dstack([ink] * 3)
+    )
     monkeypatch.setattr(Sheet, "rule", lambda *_: None)
     monkeypatch.setattr("quadtext.training.synthetic.pages._SECTIONS", PLAIN_SECTIONS)
     writer = PageWriter(FontLibrary(font_families([fonts])), Prose(Alphabet(), {}))

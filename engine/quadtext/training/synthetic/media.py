@@ -23,11 +23,6 @@ def any_medium(rng: random.Random, *, till: bool = False, old: bool = False) -> 
     return rng.choices([on_screen, scanned, photographed, photocopied], weights)[0]
 
 
-def captured(rng: random.Random, ink: Pixels, size: int, *, till: bool = False) -> Pixels:
-    """The ink in any medium."""
-    return any_medium(rng, till=till)(rng, ink, size)
-
-
 def dotted(rng: random.Random, ink: Pixels) -> Pixels:
     """Each pixel as a dot three pixels wide, from a head with some weak pins."""
     dots = cv2.resize(ink, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST)

@@ -30,21 +30,25 @@ class PageWriter:
 
     def page(self, rng: random.Random, height: int, width: int) -> Scene:
         """A piece of a page. Its words may cross the edges."""
-        size = 8.5 * 5 ** rng.random() ** 1.7
-        fine = 2 if size < 12 and rng.random() < 0.5 else 1  # Print that a scan has reduced.
+        kind = rng.choice(["report", "report", "form", "form", "receipt", "code", "strings"])
+        # The heat map must see print that is too small to read, to ask for a closer look.
+        size = rng.uniform(4, 8.5) if rng.random() < 0.08 else 8.5 * 5 ** rng.random() ** 1.7
+        fine = 2 if size < 8.5 or (size < 14 and rng.random() < 0.5) else 1
         quarters = rng.choice([0] * 14 + [1, 2, 3])
         shape = (fine * height, fine * width)[:: -1 if quarters % 2 else 1]
         sheet, size = Sheet(rng, *shape), size * fine
-        self._fill(rng, sheet, size)
+        self._fill(rng, sheet, kind, size)
         ink, quads = _posed(rng, sheet, quarters)
-        image = media.captured(rng, ink, round(size))
+        old = kind in ("report", "form") and size > 17 and rng.random() < 0.5
+        medium = media.any_medium(rng, till=kind == "receipt" and rng.random() < 0.6, old=old)
+        image = medium(rng, ink, round(size))
         image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
         return Scene(image, quads / np.float32(fine), np.ones(len(quads), bool))
 
-    def _fill(self, rng: random.Random, sheet: Sheet, size: float) -> None:
+    def _fill(self, rng: random.Random, sheet: Sheet, kind: str, size: float) -> None:
         height, width = sheet.ink.shape
-        kind = rng.choice(["report", "report", "form", "form", "receipt", "code", "strings"])
         style: Style = "mono" if rng.random() < _MONOSPACED[kind] else "print"
+        style = "form" if kind == "form" and rng.random() < 0.5 else style
         text = self._galley(rng, self._words(rng, kind), style, size)
         words = " ".join(rng.choice([fields.amount, fields.value])(rng) for _ in range(14)).split()
         values = text if kind in ("code", "strings") else self._galley(rng, words, style, size)
