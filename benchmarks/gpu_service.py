@@ -31,7 +31,7 @@ from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
 from quadtext.runtime.cpu.cores import usable_cores
 from quadtext.runtime.cuda import buckets
-from quadtext.runtime.cuda.dispatcher import Runner
+from quadtext.runtime.cuda.dispatcher import Dispatcher, Runner
 from quadtext.runtime.cuda.records import Size
 from quadtext_service import processes
 from quadtext_service.server import bind
@@ -99,13 +99,17 @@ def serving(settings: Settings, count: int, reader: Reader) -> Iterator[tuple[Ru
 
 
 def under_load(
-    server: Running, children: list[Any], timed: Timed, clients: int, options: argparse.Namespace
+    server: Running,
+    children: list[Any],
+    dispatcher: Dispatcher,
+    clients: int,
+    options: argparse.Namespace,
 ) -> None:
     def counts() -> tuple[Counter[str], np.ndarray]:
         times = [sum(each.cpu_times()[:2]) for each in (psutil.Process(), *children)]
-        return metrics(server), np.array(times)
+        return metrics(server) + Counter(calls=dispatcher.calls), np.array(times)
 
-    seconds, lead = options.seconds, options.seconds / 2
+    seconds, lead, timed = options.seconds, options.seconds / 2, dispatcher.runner
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         pool.submit(post_steadily, server.port, [], 0, 0, 0).result()
         timed.totals.clear()
@@ -133,7 +137,8 @@ def under_load(
     shares = (f"{name.partition('_')[0]} {counted[name] * each_ms:.2f}" for name in stages)
     print(
         f"    ms a photo: {', '.join(shares)};"
-        f" {counted['batch_size_sum'] / counted['batch_size_count']:.1f} pages a batch,"
+        f" {counted['batch_size_sum'] / counted['batch_size_count']:.1f} pages and"
+        f" {counted['calls'] / counted['batch_size_count']:.2f} waits a batch,"
         f" {total['batches'] / photos:.2f} launches a photo"
     )
     if options.profile and clients == options.trials[0][2]:
@@ -184,16 +189,16 @@ def main(options: argparse.Namespace) -> None:
     with settings.ready_reader(stand_in) as reader:
         print(f"{reader.backend.info.device}: warm after {time.perf_counter() - began:.0f} s")
         dispatcher = reader.backend.dispatcher
-        dispatcher.runner = timed = Timed(dispatcher.runner)
+        dispatcher.runner = Timed(dispatcher.runner)
         for number, (count, size, clients) in enumerate(options.trials):
             print(f"{count} processes, batches of up to {size}:")
             own = settings.model_copy(update={"batch_size": size})
             with serving(own, count, reader) as (server, children):
                 if not on_gpu:
                     post_all(server, options.paths, 1)
-                under_load(server, children, timed, clients, options)
+                under_load(server, children, dispatcher, clients, options)
                 if number == 0:
-                    under_load(server, children, timed, 1, options)
+                    under_load(server, children, dispatcher, 1, options)
                     print_memory(children, on_gpu)
                     if on_gpu and (options.folder / "labels").is_dir():
                         print(f"  end-to-end F: {end_to_end_f(server, options.folder):.4f}")

@@ -56,7 +56,7 @@ class ReadingTask:
         blank = ReadPage(page.info.page, PageText(), ground)
         left, top, right, bottom = self._region(page.info)
         pixels, back = page.pixels[top:bottom, left:right], np.eye(2, 3, dtype=np.float32)
-        if pixels.size:
+        if pixels.size and (page.info.turn, page.info.stretch) != (1, (1, 1)):
             pixels, back = for_reading(pixels, page.info)
         back[:, 2] += left, top
         return Plan(pixels, self._steps(pixels, back, blank))
@@ -92,7 +92,10 @@ class ReadingTask:
 
     def _region(self, page: PageInfo) -> Box:
         box = self.options.region or (0, 0, page.width, page.height)
-        left, top, right, bottom = np.clip(box, 0, [page.width, page.height] * 2)
+        limits = page.width, page.height, page.width, page.height
+        left, top, right, bottom = (
+            min(max(x, 0), most) for x, most in zip(box, limits, strict=True)
+        )
         return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
 
     def _steps(self, pixels: Pixels, back: Floats, blank: ReadPage) -> Steps[ReadPage]:
@@ -101,9 +104,8 @@ class ReadingTask:
             return blank
         text = yield from self._pipeline.read(pixels)
         limit = np.array([blank.page.width, blank.page.height], np.float32)
-        linear, shift = back[:, :2].T, back[:, 2]
-        words, unread = (
-            [replace(word, quad=(word.quad @ linear + shift).clip(0, limit)) for word in each]
-            for each in (text.words, text.unread)
-        )
-        return replace(blank, text=replace(text, words=words, unread=unread))
+        found, count = [*text.words, *text.unread], len(text.words)
+        points = np.array([word.quad for word in found]).reshape(-1, 2)
+        quads = (points @ back[:, :2].T + back[:, 2]).clip(0, limit).reshape(-1, 4, 2)
+        moved = [replace(word, quad=quad) for word, quad in zip(found, quads, strict=True)]
+        return replace(blank, text=replace(text, words=moved[:count], unread=moved[count:]))

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
@@ -17,6 +18,8 @@ from quadtext_service.routes.openapi import UPLOAD_ERRORS, upload_description
 from quadtext_service.routes.streams import Lines
 
 _ADVICE = "; stream the pages with format=ndjson, or choose fewer with `pages`"
+# Some 30 words are written in about the time that it takes to hand them to a thread.
+_BRIEF_BYTES = 150_000
 _FORMATS = {
     "description": "The words, in the chosen `format`.",
     "content": {kind.partition(";")[0]: {} for kind in MEDIA_TYPES.values()},
@@ -51,7 +54,9 @@ async def detect(request: Request) -> Response:
         return Lines(_lines(reading, task, work, request.state.request_id))
     pages, document = await reading.all_pages(work, _ADVICE), reading.document
     writing = costs.written_pages(pages, options) + task.write_bytes(document)
-    body = await reading.offload(lambda: b"".join(task.write(pages, document)), writing)
+    write = partial(b"".join, task.write(pages, document))
+    is_brief = options.format == "json" and len(pages) == 1 and writing < _BRIEF_BYTES
+    body = write() if is_brief else await reading.offload(write, writing)
     return Response(body, media_type=MEDIA_TYPES[options.format])
 
 

@@ -61,6 +61,8 @@ class Dispatcher:
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
+        self.calls = 0
+        """How often callers have waited for the GPU."""
         self._lanes = [_Lane() for _ in range(buckets.LANES)]
         self._most = {size: buckets.largest_batch(size) for size in buckets.SIZES}
         self._addresses: dict[Link, int] = {}
@@ -147,6 +149,7 @@ class Dispatcher:
                 self._drop(link)
                 self._ending |= not self._addresses
             return
+        self.calls += 1
         for size, offset in places:
             waiting = self._lanes[buckets.LANE_OF[size]].waiting
             waiting.setdefault(size, []).append((link, self._addresses[link] + offset))

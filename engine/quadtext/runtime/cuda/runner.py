@@ -9,6 +9,7 @@ import mmap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,8 +41,8 @@ class DeviceRunner:
         """The detector takes what `Candidates` does, and gives the kernel's outputs and heat."""
         self.classes = len(alphabet_of(manifest.alphabet))
         self._device, self._capture_recognizer = device, capture_recognizer
-        self._instance = lambda is_crop: recognizer() if is_crop else detector()
-        self._eager = cache(lambda is_crop, lane: recognizer() if is_crop else detector())
+        self._instances = instances = detector, recognizer
+        self._eager = cache(lambda is_crop, lane: instances[is_crop]())
         boxes = manifest.default_boxes
         self._boxes = cache(lambda size: torch.from_numpy(boxes.all(*size)).to(device.place))
         self._uses: Counter[tuple[Size, int]] = Counter()
@@ -83,7 +84,7 @@ class DeviceRunner:
         with device.guarded():
             device.enter(lane)
             if capture and shape not in self._graphs:
-                work = partial(self._run, network := self._instance(size.is_crop), *shape)
+                work = partial(self._run, network := self._instances[size.is_crop](), *shape)
                 work()  # A first call allocates and synchronises, which a capture forbids.
                 if replay := device.record(lane, work):
                     self._graphs[shape] = replay, network
@@ -108,7 +109,8 @@ class DeviceRunner:
 
     def _move(self, size: Size, name: str, rows: Tensor) -> None:
         """Fill the rows from that field of the batch's records, or the field from the rows."""
-        field, offset = (record_type(size, self.classes).fields or {})[name][:2]
+        fields: Any = record_type(size, self.classes).fields
+        field, offset = fields[name]
         if rows.shape[1:] != field.shape or rows.element_size() != field.base.itemsize:
             raise RuntimeError(
                 f"the network gives {name} as {rows.dtype} {rows.shape}: not {field}"
