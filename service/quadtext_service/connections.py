@@ -21,6 +21,8 @@ _MOST_HEAD_BYTES = 100_000
 _SPARE_FILES = 128
 # The kernel would take megabytes of a reply at once, which hides whether the client reads them.
 _MOST_UNSENT_IN_KERNEL = 65_536
+# A Python that was built against old headers lacks the name of this option, which Linux has.
+_UNSENT_OPTION = getattr(socket, "TCP_NOTSENT_LOWAT", 25 if sys.platform == "linux" else None)
 
 
 class Connections:
@@ -96,9 +98,9 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        if option := getattr(socket, "TCP_NOTSENT_LOWAT", None):
+        if _UNSENT_OPTION:
             own = transport.get_extra_info("socket")
-            own.setsockopt(socket.IPPROTO_TCP, option, _MOST_UNSENT_IN_KERNEL)
+            own.setsockopt(socket.IPPROTO_TCP, _UNSENT_OPTION, _MOST_UNSENT_IN_KERNEL)
         self._all.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
