@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from quadtext.detection.default_boxes import DefaultBoxes
 from quadtext.training.data.corpus import Scene
 from quadtext.training.data.echoing import Batch, relit
+from quadtext.training.data.retrying import drawn
 from quadtext.training.data.scene_samples import SceneSampler, without_thin_words
 from quadtext.training.detector_loss import candidates, detector_losses
 from quadtext.training.detector_validation import DetectorValidation
@@ -37,7 +39,8 @@ class DetectorTask:
         while True:
             size = rng.choice([_SQUARE, _WIDE, _LARGE])
             number = max(self._batch_size * math.prod(_SQUARE) // math.prod(size), 1)
-            yield self.collate([self._sampler.sample(rng, *size) for _ in range(number)])
+            draw = partial(self._sampler.sample, rng, *size)
+            yield self.collate([drawn(draw) for _ in range(number)])
 
     def collate(self, scenes: list[Scene]) -> Batch:
         """Stack scenes of one size. "slots" numbers the default boxes through the whole batch."""

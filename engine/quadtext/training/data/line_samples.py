@@ -2,7 +2,6 @@
 
 import random
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from quadtext.recognition.alphabet import UNKNOWN, Alphabet
 from quadtext.recognition.crops import HEIGHT, rectify
 from quadtext.training.data import augmentation, real_lines
 from quadtext.training.data.corpus import RealText, Scene, Source, textless_patch
+from quadtext.training.data.retrying import drawn
 from quadtext.training.synthetic import fields, painting
 from quadtext.training.synthetic.fonts import Font, FontLibrary
 from quadtext.training.synthetic.line_texts import Kind, LineText, as_labelled, line_text
@@ -31,8 +31,6 @@ from quadtext.training.synthetic.texts import Casing, Texts
 # How often each kind of synthetic crop is drawn. A line is over twice as wide as a word.
 _SHARES = {"signs": 41, "notices": 6, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5}
 _SHARES |= {"code": 4.5, "forms": 5.5, "languages": 14, "unknown": 3, "textless": 1.5}
-# One crop in millions may fail to draw, which must not end a long run. So many in a row do.
-_MOST_FAILURES = 10
 _UPSIDE_DOWN_SHARE = 0.03
 _MOST_CHARACTERS = 90
 # Letters that stand between digits, where they are easily skipped or read as more digits.
@@ -215,14 +213,7 @@ class LineSampler:
                 yield waiting.pop(width)
 
     def sample(self, rng: random.Random) -> LineSample:
-        sample, failures = None, 0
-        while sample is None:
-            try:
-                sample = rng.choices(self._makers, cum_weights=self._totals)[0](rng)
-            except (cv2.error, OSError, ValueError, IndexError, ArithmeticError) as error:
-                if (failures := failures + 1) == _MOST_FAILURES:
-                    raise
-                warnings.warn(f"a crop was skipped: {error!r}", RuntimeWarning, stacklevel=1)
+        sample = drawn(lambda: rng.choices(self._makers, cum_weights=self._totals)[0](rng))
         if sample.text and UNKNOWN not in sample.text and rng.random() < _UPSIDE_DOWN_SHARE:
             return replace(sample, crop=cv2.rotate(sample.crop, cv2.ROTATE_180), upside_down=True)
         return sample
