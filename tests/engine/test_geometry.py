@@ -12,6 +12,7 @@ from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quad
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
+from quadtext.detection.packing import area_of, packed
 from quadtext.detection.pyramid import merged, search
 from quadtext.models import offsets
 from quadtext.runtime.scheduler import run
@@ -80,10 +81,27 @@ def test_canvases_show_every_pixel_and_their_pieces_do_not_overlap(width, height
         used = np.zeros((canvas.height, canvas.width), bool)
         for piece in canvas.pieces:
             (left, top, right, bottom), (x, y, x_end, y_end) = piece.source, piece.target
-            assert used[y:y_end, x:x_end].shape == (bottom - top, right - left)
+            tall, wide = used[y:y_end, x:x_end].shape
+            assert (tall, wide) == (y_end - y, x_end - x)
+            for shown, own in ((tall, bottom - top), (wide, right - left)):
+                assert 0.88 * own - 1 <= shown <= own
             assert not used[y:y_end, x:x_end].any()
             seen[top:bottom, left:right] = used[y:y_end, x:x_end] = True
     assert seen.all()
+
+
+@given(seeds, st.integers(1, 60))
+def test_packed_boxes_each_get_one_place_of_their_own(seed, count):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, rng.choice([60, 300, 1200]), (count, 2)).tolist()
+    boxes = [(index, 0, index + wide, tall) for index, (wide, tall) in enumerate(sizes)]
+    sheets = packed(boxes)
+    assert sorted(box for sheet in sheets for box, _ in sheet.places) == boxes
+    for height, width, places in sheets:
+        used = np.zeros((height, width), bool)
+        for _, (x, y, x_end, y_end) in places:
+            used[y:y_end, x:x_end] = True
+        assert used.sum() == area_of(place for _, place in places)
 
 
 def test_lengthening_adds_to_the_ends_alone():
@@ -106,8 +124,9 @@ def test_shrinking_keeps_a_lines_place_and_its_ink(scale):
     page[:, 700:703] = 255
     width, height = int(1203 * scale), int(901 * scale)
     [canvas] = lay_out([(0, 0, width, height)], scale, page)
-    row = paint(canvas, page)[5, :width, 0].astype(float)
-    assert np.average(np.arange(width) + 0.5, weights=row) == pytest.approx(701.5 * scale, abs=1)
+    row = paint(canvas, page)[5, :, 0].astype(float)
+    place = np.full((1, 4, 2), np.average(np.arange(len(row)) + 0.5, weights=row))
+    assert canvas.to_page(place, [0])[0, 0, 0] == pytest.approx(701.5, abs=1 / scale)
     assert row.sum() == pytest.approx(3 * 255 * scale, rel=0.7)
 
 

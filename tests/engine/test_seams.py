@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from quadtext import geometry
-from quadtext.detection.canvases import tiles
 from quadtext.detection.merging import merge
 from quadtext.detection.nms import Detections
+from quadtext.detection.packing import packed, tiles
 from quadtext.detection.seams import stitched
 from tests.support.pictures import draw
 
@@ -61,7 +61,9 @@ def test_neighbours_on_both_sides_of_a_seam_stay_apart():
 
 @pytest.mark.parametrize("vertical", [False, True])
 def test_words_on_the_seams_of_a_panorama_are_outlined_whole(reader, vertical):
-    seams = sorted({2 * edge for tile in tiles((0, 0, 3500, 250)) for edge in tile[::2]})[1:-1]
+    sheets = packed([(0, 0, 250, 3500) if vertical else (0, 0, 3500, 250)])
+    edges = (edge for sheet in sheets for tile, _ in sheet.places for edge in tile[vertical::2])
+    seams = sorted({2 * edge for edge in edges})[1:-1]
     centres = [
         (x + shift, 70 + 120 * row) for x in seams for row, shift in enumerate((-60, -20, 25, 70))
     ]

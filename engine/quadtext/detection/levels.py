@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from quadtext import geometry
-from quadtext.arrays import Floats, Pixels
-from quadtext.detection.canvases import GRID, Box, Piece, lay_out
+from quadtext.arrays import Flags, Floats, Indices, Pixels
+from quadtext.detection.canvases import GRID, Box, Canvas, Piece, lay_out
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.nms import Detections
 from quadtext.detection.requests import Detect, DetectorOutput
+from quadtext.detection.seams import is_cut
 from quadtext.steps import Steps
 
 # The tiles of one step can go to different cores, but other pages wait for all of them.
 _CANVASES_A_STEP = 2
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Level:
     """The words seen at one scale, in the page's pixels. Overlapping tiles may repeat a word.
 
@@ -31,6 +33,15 @@ class Level:
     windows: Floats
     heat: Floats
 
+    @cached_property
+    def thickness(self) -> Floats:
+        """Each word's shorter side, in the scaled page's pixels."""
+        return np.asarray(geometry.sides(self.words.quads).min(1) * self.scale)
+
+    @cached_property
+    def cut(self) -> Flags:
+        return is_cut(self.words.quads, self.windows)
+
 
 def scaled_size(page: Pixels, scale: float) -> tuple[int, int]:
     """Width and height."""
@@ -38,37 +49,62 @@ def scaled_size(page: Pixels, scale: float) -> tuple[int, int]:
 
 
 def detect_level(page: Pixels, scale: float, boxes: list[Box] | None = None) -> Steps[Level]:
-    """Detect in `boxes` of the scaled page, which start on its grid, or else in all of it."""
+    """Detect in `boxes` of the scaled page, or else in all of it."""
     width, height = scaled_size(page, scale)
     heat = np.zeros((math.ceil(height / GRID), math.ceil(width / GRID)), np.float32)
-    words, windows = [], [np.zeros((0, 4), np.float32)]
     canvases = lay_out([(0, 0, width, height)] if boxes is None else boxes, scale, page)
     outputs: list[DetectorOutput] = []
     for start in range(0, len(canvases), _CANVASES_A_STEP):
         outputs += yield Detect(canvases[start : start + _CANVASES_A_STEP])
+    words, windows = [], [np.zeros((0, 4), np.float32)]
     for canvas, output in zip(canvases, outputs, strict=True):
-        centres = geometry.centres(output.words.quads)
+        found, owners = _owned(output.words, canvas)
+        words.append(Detections(canvas.to_page(found.quads, owners), found.scores))
+        windows.append(
+            np.array([_window(p, page, scale) for p in canvas.pieces], np.float32)[owners]
+        )
         for piece in canvas.pieces:
-            inside = (centres >= piece.target[:2]) & (centres < piece.target[2:])
-            found = output.words.take(inside[:, 0] & inside[:, 1])
-            words.append(Detections(piece.to_page(found.quads), found.scores))
-            windows.append(np.tile(_window(piece, page, scale), (len(found), 1)))
             _paste_heat(heat, output.heat, piece, scale)
     return Level(scale, Detections.joined(words), np.concatenate(windows), heat)
 
 
-def _window(piece: Piece, page: Pixels, scale: float) -> Floats:
+def _owned(words: Detections, canvas: Canvas) -> tuple[Detections, Indices]:
+    """The words whose centres lie in a piece, and the numbers of those pieces."""
+    targets = np.array([piece.target for piece in canvas.pieces])
+    centres = geometry.centres(words.quads)
+    inside = (centres >= targets[:, None, :2]) & (centres < targets[:, None, 2:])
+    owners, indices = (inside[..., 0] & inside[..., 1]).nonzero()
+    return words.take(indices), owners
+
+
+def _window(piece: Piece, page: Pixels, scale: float) -> tuple[float, ...]:
     left, top, right, bottom = piece.source
     slack = 1 + 1 / scale
-    inner = [left > 0, top > 0, right < page.shape[1] - slack, bottom < page.shape[0] - slack]
-    return np.where(inner, piece.source, (-np.inf, -np.inf, np.inf, np.inf)).astype(np.float32)
+    return (
+        left or -math.inf,
+        top or -math.inf,
+        right if right < page.shape[1] - slack else math.inf,
+        bottom if bottom < page.shape[0] - slack else math.inf,
+    )
 
 
 def _paste_heat(heat: Floats, seen: Floats, piece: Piece, scale: float) -> None:
-    left, top, right, bottom = (math.ceil(edge / GRID) for edge in piece.target)
-    column, row = (round(edge * scale / GRID) for edge in piece.source[:2])
-    area = heat[row : row + bottom - top, column : column + right - left]
-    np.maximum(area, seen[top : top + len(area), left : left + area.shape[1]], out=area)
+    left, top, right, bottom = (edge * scale / GRID for edge in piece.source)
+    x, y, x_end, y_end = (edge / GRID for edge in piece.target)
+    column, row = int(left + 0.25), int(top + 0.25)
+    area = heat[row : math.ceil(bottom - 0.25), column : math.ceil(right - 0.25)]
+    if not area.size:
+        return
+    across, down = (x_end - x) / (right - left), (y_end - y) / (bottom - top)
+    matrix = [
+        [across, 0, x + (column + 0.5 - left) * across - 0.5],
+        [0, down, y + (row + 0.5 - top) * down - 0.5],
+    ]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    moved = cv2.warpAffine(
+        seen, np.array(matrix), area.shape[::-1], None, flags, cv2.BORDER_REPLICATE
+    )
+    np.maximum(area, moved, out=area)
 
 
 def combined_heat(levels: list[Level]) -> HeatMap:

@@ -13,13 +13,14 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Flags, Floats, Pixels
-from quadtext.detection.canvases import GRID, Box, area_of
+from quadtext.detection.canvases import GRID
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.levels import Level, combined_heat, detect_level, scaled_size
 from quadtext.detection.marks import is_nearly_blank, marked_cells
 from quadtext.detection.merging import filled_in, merge, voted
 from quadtext.detection.nms import Detections
-from quadtext.detection.seams import is_cut, stitched
+from quadtext.detection.packing import Box, area_of
+from quadtext.detection.seams import stitched
 from quadtext.steps import Steps
 from quadtext.thresholds import Thresholds
 
@@ -39,9 +40,13 @@ _TRUSTED_THICKNESS = 12
 _SPARE_SCORE = 0.48
 # A level with this many confident words shows a document. Print is easier than scene text, so it
 # is resolved once three quarters of those words have `_PRINT_THICKNESS`.
-_DOCUMENT_WORDS, _PRINT_THICKNESS = 60, 13
+_DOCUMENT_WORDS, _PRINT_THICKNESS = 30, 11.5
+# Thinner print is next seen at the scale that gives it this thickness, well clear of that bound.
+_AIMED_THICKNESS = 15
+# A level above this is not worth resizing the page for, and becomes the full size.
+_NEARLY_FULL = 0.8
 # At a resolved level, the thickness from which a word is settled and trusted, whatever its score.
-_RESOLVED_THICKNESS = 9
+_RESOLVED_THICKNESS = 8
 # Cells of context kept around a hot cell, at the level that found it.
 _CONTEXT = 1
 # Heat within this share of its thickness around a settled word belongs to that word.
@@ -59,12 +64,12 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Level]]:
         1 if height * width <= _SMALL_PIXELS else 0.25 if min(height, width) > _LARGE_SIDE else 0.5
     )
     levels = [(yield from detect_level(page, level * thresholds.zoom))]
-    while _may_hold_larger_words(page, levels[0].scale):
+    while _may_hold_larger_words(page, levels[0]):
         levels.insert(0, (yield from detect_level(page, levels[0].scale / 3)))
     blank = (levels[-1].heat > _SURE).mean() < _SPARSE and is_nearly_blank(page)
     while level < (2 if blank or height * width <= _ENLARGED_PIXELS else 1):
         last = levels[-1]
-        level = min(level * _step(last), 1) if level < 1 else 2
+        level = _finer(level, last)
         scale = level * thresholds.zoom
         # Upscaling adds no detail, so it takes surer heat than a look at the page's own pixels.
         hot = last.heat > (thresholds.heat if level <= 1 else _SURE)
@@ -74,8 +79,7 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Level]]:
         boxes = boxes_around(hot, GRID * scale / last.scale, *scaled_size(page, scale))
         if not boxes or (level > 1 and area_of(boxes) > (scale**2) * _ENLARGED_PIXELS):
             break
-        on_grid = [(x - x % GRID, y - y % GRID, right, bottom) for x, y, right, bottom in boxes]
-        levels.append((yield from detect_level(page, scale, on_grid)))
+        levels.append((yield from detect_level(page, scale, boxes)))
     return levels
 
 
@@ -99,23 +103,22 @@ def merged(levels: list[Level]) -> Detections:
     words, windows, thin = [], [], []
     for seen in levels:
         least = _RESOLVED_THICKNESS if _is_resolved(seen) else _TRUSTED_THICKNESS
-        trusted = (_thickness(seen) >= least) | (seen is levels[-1])
+        trusted = (seen.thickness >= least) | (seen is levels[-1])
         words.append(seen.words.take(trusted))
         windows.append(seen.windows[trusted])
         spare = ~trusted & (seen.words.scores >= _SPARE_SCORE)
         if spare.any():
-            thin.append(seen.words.take(spare & ~is_cut(seen.words.quads, seen.windows)))
+            thin.append(seen.words.take(spare & ~seen.cut))
     whole, cut = stitched(Detections.joined(words), np.concatenate(windows))
     return filled_in(merge(whole, cut), Detections.joined(thin))
 
 
-def _may_hold_larger_words(page: Pixels, scale: float) -> bool:
-    short, long = sorted(scaled_size(page, scale))
-    return min(long, 4 * short) > _LONGEST_WORD
-
-
-def _thickness(seen: Level) -> Floats:
-    return np.asarray(geometry.sides(seen.words.quads).min(1) * seen.scale)
+def _may_hold_larger_words(page: Pixels, seen: Level) -> bool:
+    """A document is taken to have none unless some of its words are large already."""
+    short, long = sorted(scaled_size(page, seen.scale))
+    if min(long, 4 * short) <= _LONGEST_WORD:
+        return False
+    return not _print_thickness(seen) or bool(seen.thickness.max() >= _THICK)
 
 
 def _print_thickness(seen: Level) -> float:
@@ -123,44 +126,48 @@ def _print_thickness(seen: Level) -> float:
     confident = seen.words.scores >= _SETTLED_SCORE
     if np.count_nonzero(confident) < _DOCUMENT_WORDS:
         return 0
-    return float(np.quantile(_thickness(seen)[confident], 0.25))
+    thickness = np.sort(seen.thickness[confident])
+    return float(thickness[len(thickness) // 4])
 
 
 def _is_resolved(seen: Level) -> bool:
     return _print_thickness(seen) >= _PRINT_THICKNESS
 
 
-def _step(last: Level) -> float:
-    """The factor to the next level: 1.5, which is 56% of the pixels, if that resolves the print."""
+def _finer(level: float, last: Level) -> float:
+    """The next level: twice this one, or just enough to resolve a document's print."""
+    if level >= 1:
+        return 2
     thickness = _print_thickness(last)
-    return 1.5 if thickness < _PRINT_THICKNESS <= 1.3 * thickness else 2
+    level *= min(_AIMED_THICKNESS / thickness, 2) if 0 < thickness < _PRINT_THICKNESS else 2
+    return level if level < _NEARLY_FULL else 1
 
 
 def _draw(cells: Pixels, scale: float, quads: Floats, value: int) -> None:
-    geometry.fill(cells, quads * (scale / GRID), value)
+    if len(quads):
+        geometry.fill(cells, quads * (scale / GRID), value)
 
 
 def _unsettled(levels: list[Level], likely: Flags) -> Flags:
     """The last level's cells that are likely text or hold a word, and lie in no settled word."""
     last = levels[-1]
     hot = likely.astype(np.uint8)
-    cuts = [is_cut(seen.words.quads, seen.windows) for seen in levels]
     # Drawn first, so that a fragment is erased with the settled word that it is part of.
-    _draw(hot, last.scale, last.words.quads[cuts[-1]], 1)
-    for seen, cut in zip(levels, cuts, strict=True):
+    _draw(hot, last.scale, last.words.quads[last.cut], 1)
+    for seen in levels:
         needed = np.where(seen.words.scores >= _SETTLED_SCORE, _SETTLED_THICKNESS, _THICK)
         halo = _HALO
         if _is_resolved(seen):
             needed[:], halo = _RESOLVED_THICKNESS, 2 * _HALO
-        settled = (_thickness(seen) >= needed) & ~cut
+        settled = (seen.thickness >= needed) & ~seen.cut
         _draw(hot, last.scale, geometry.grown(seen.words.quads[settled], halo), 0)
-    _draw(hot, last.scale, last.words.quads[~settled & ~cut], 1)
+    _draw(hot, last.scale, last.words.quads[~settled & ~last.cut], 1)
     return hot > 0
 
 
 def _too_thin(last: Level, likely: Flags) -> Flags:
     """The cells of thin words, and those that are likely text and lie in no word."""
-    hot, thin = likely.astype(np.uint8), _thickness(last) < _TRUSTED_THICKNESS
+    hot, thin = likely.astype(np.uint8), last.thickness < _TRUSTED_THICKNESS
     _draw(hot, last.scale, geometry.grown(last.words.quads[~thin], 1), 0)
     _draw(hot, last.scale, last.words.quads[thin], 1)
     return hot > 0

@@ -81,7 +81,9 @@ def _continued(quads: Floats, windows: Floats) -> tuple[Indices, Indices]:
     """Pairs of a word that ends near its window's edge and one that overlaps it and crosses it."""
     thickness = _thickness(quads)[:, None]
     near = _room(quads, windows) < _MAYBE_CUT * thickness
-    pairs = geometry.touching(quads if near.any() else quads[:0])
+    if not near.any():
+        return np.zeros(0, np.intp), np.zeros(0, np.intp)
+    pairs = geometry.touching(quads)
     pairs = np.concatenate([pairs, pairs[:, ::-1]])
     word, other = pairs[near[pairs[:, 0]].any(1)].T
     past = _room(quads[other], windows[word]) < -_PAST_EDGE * thickness[word]

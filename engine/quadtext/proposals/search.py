@@ -7,7 +7,7 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.detection.canvases import Box, area_of, tiles
+from quadtext.detection.packing import Box, area_of, tiles
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.levels import combined_heat
 from quadtext.detection.nms import Detections
