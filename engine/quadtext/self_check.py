@@ -59,7 +59,8 @@ def _compare_with_reference(reader: Reader) -> None:
     heat = reader.heat_map(page)
     # One level is allowed at each pixel, for rounding.
     gap = (np.abs(heat - expected) - 1).clip(0).sum()
-    if not np.ptp(heat) or gap > _HEAT_TOLERANCE * expected.sum():
+    is_blind = np.array_equal(heat, reader.heat_map(np.full_like(page, page[0, 0])))
+    if is_blind or gap > _HEAT_TOLERANCE * expected.sum():
         raise _failure(reader, "does not see the text in the built-in image")
     if reader.read(page, recognize=False).words:
         result = reader.read(page, min_score=0)

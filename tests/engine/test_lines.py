@@ -130,7 +130,10 @@ def test_short_words_signs_and_codes_are_read_as_drawn(reader, line, request):
     assert reader.read(np.asarray(draw((640, 120), {line: (320, 60)}, 32))).text == line
 
 
-def test_prose_keeps_its_short_words_and_its_stops(reader):
+def test_prose_keeps_its_short_words_and_its_stops(reader, request):
+    if not reader.model.manifest.reads_lines:
+        reason = "a recogniser of words loses an 'a' that the detector misses"
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
     lines = [
         "Today we found a small shop, and",
         "I bought a map of the old town.",

@@ -7,10 +7,10 @@ import numpy as np
 
 from quadtext import geometry
 from quadtext.arrays import Floats, Pixels
-from quadtext.detection.packing import Box, area_of, tiles
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.levels import combined_heat
 from quadtext.detection.nms import Detections
+from quadtext.detection.packing import Box, area_of, tiles
 from quadtext.detection.pyramid import boxes_around, search
 from quadtext.proposals import ranking
 from quadtext.proposals.features import group_features, heat_features

@@ -3,10 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Helpers:
@@ -16,7 +12,7 @@ class Helpers:
         self._count = count
         self._pool = ThreadPoolExecutor(max(count, 1), "helper")
 
-    def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """The calling thread works through the items, and idle helpers take from them too."""
         waiting, results = deque(enumerate(items)), dict[int, R]()
 

@@ -6,14 +6,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 # A call is passed by smaller ones for up to this long for each byte of its input: 1 s for a tile.
 _SECONDS_A_BYTE = 3e-7
 
 
-class Slots(Generic[T]):
+class Slots[T]:
     """The smallest input goes first, so that a photo does not wait behind a document's tiles."""
 
     def __init__(self, items: Iterable[T]) -> None:
