@@ -4,10 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from quadtext.arrays import Pixels
+from quadtext.detection.levels import detect_level
 from quadtext.errors import BackendError, ModelError, QuadtextError
 from quadtext.inputs.document import load_first_page
 from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
+from quadtext.runtime import scheduler
+from quadtext.steps import Plan
 
 IMAGE = Path(__file__).with_suffix(".png")
 _SURE = 0.6
@@ -59,13 +63,19 @@ def _compare_with_reference(reader: Reader) -> None:
     heat = reader.heat_map(page)
     # One level is allowed at each pixel, for rounding.
     gap = (np.abs(heat - expected) - 1).clip(0).sum()
-    is_blind = np.array_equal(heat, reader.heat_map(np.full_like(page, page[0, 0])))
-    if is_blind or gap > _HEAT_TOLERANCE * expected.sum():
+    if _is_blind(reader, page) or gap > _HEAT_TOLERANCE * expected.sum():
         raise _failure(reader, "does not see the text in the built-in image")
     if reader.read(page, recognize=False).words:
         result = reader.read(page, min_score=0)
         if not result.words and not result.unread:
             raise _failure(reader, "finds the text in the built-in image, but reads none of it")
+
+
+def _is_blind(reader: Reader, page: Pixels) -> bool:
+    """Whether the detector answers a black page just as it does this one."""
+    plans = (Plan(shown, detect_level(page, 1)) for shown in (page, np.zeros_like(page)))
+    seen, black = (scheduler.run(reader.backend, plan).heat for plan in plans)
+    return np.array_equal(seen, black)
 
 
 def _texts(reader: Reader, min_score: float) -> list[str]:
