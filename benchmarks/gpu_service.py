@@ -1,9 +1,10 @@
 """The service on a GPU, over HTTP: its rate, latency, accuracy and memory, and where time goes.
 
-python -m benchmarks.gpu_service FOLDER [--backend cuda] [--trials 14:4:112 ...] [--profile]
+python -m benchmarks.gpu_service FOLDER [--backend cuda] [--trials 14:1:8:112 ...] [--profile]
 
-A trial is processes, batch size and clients. The GPU is warmed once, and each trial has new serving
-processes. `--backend replay` needs no GPU. FOLDER holds pictures, or is a labelled set.
+A trial is processes, batches at once in each, pages a batch, and clients. The GPU is warmed once,
+and each trial has new serving processes. `--backend replay` needs no GPU. FOLDER holds pictures, or
+is a labelled set.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -141,7 +143,7 @@ def under_load(
         f" {counted['calls'] / counted['batch_size_count']:.2f} waits a batch,"
         f" {total['batches'] / photos:.2f} launches a photo"
     )
-    if options.profile and clients == options.trials[0][2]:
+    if options.profile and clients == options.trials[0][-1]:
         print_sizes(timed, lead + seconds)
 
 
@@ -190,8 +192,9 @@ def main(options: argparse.Namespace) -> None:
         print(f"{reader.backend.info.device}: warm after {time.perf_counter() - began:.0f} s")
         dispatcher = reader.backend.dispatcher
         dispatcher.runner = Timed(dispatcher.runner)
-        for number, (count, size, clients) in enumerate(options.trials):
-            print(f"{count} processes, batches of up to {size}:")
+        for number, (count, batches, size, clients) in enumerate(options.trials):
+            print(f"{count} processes, each with {batches} at a time of up to {size} pages:")
+            reader.backend.info = replace(reader.backend.info, batches=batches)
             own = settings.model_copy(update={"batch_size": size})
             with serving(own, count, reader) as (server, children):
                 if not on_gpu:
@@ -220,9 +223,10 @@ def print_memory(children: list[Any], on_gpu: bool) -> None:
 def default_trials() -> list[tuple[int, ...]]:
     """The service's own settings, and then each changed in turn."""
     cores = usable_cores()
-    usual, fewer = processes.default_count(cores, gpu=True), max(cores * 5 // 8, 1)
-    plans = [(usual, 4, 8), (usual, 4, 3), (usual, 1, 8), (usual, 16, 24), (cores, 4, 8)]
-    return [(count, size, count * each) for count, size, each in [*plans, (fewer, 4, 8)]]
+    usual, fewer = processes.default_count(cores, gpu=True), max(cores * 3 // 4, 1)
+    plans = [(usual, 1, 8, 8), (cores, 1, 8, 8), (usual, 2, 8, 8), (usual, 1, 16, 24)]
+    plans += [(usual, 1, 8, 3), (fewer, 1, 8, 8)]
+    return [(*plan, plan[0] * clients) for *plan, clients in plans]
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ class Processor:
         self.reader, self._metrics = reader, metrics
         info = reader.backend.info
         policy = Policy(
-            info.workers,
+            info.batches or info.workers,
             settings.batch_size or info.batch_size,
             settings.batch_pixels,
             settings.batch_window_ms / 1000,

@@ -18,7 +18,8 @@ class BackendInfo:
     """`workers` is how many threads may usefully call it at once, each with `batch_size` pages.
 
     `reason` says why it was chosen. `failed` names the faster back ends that are installed, and
-    that `auto` passed over because they did not work.
+    that `auto` passed over because they did not work. `batches` is how many a server should
+    run at once, if that is fewer than `workers`.
     """
 
     name: str
@@ -28,6 +29,7 @@ class BackendInfo:
     batch_size: int
     reason: str = ""
     failed: tuple[str, ...] = ()
+    batches: int | None = None
 
 
 class Backend(Protocol):

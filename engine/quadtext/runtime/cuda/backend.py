@@ -29,7 +29,7 @@ _Look = tuple[Pixels, Canvas, Box]
 _BEYOND = 1024
 # A call whose records take more than a channel's block waits more than once.
 _BLOCK_BYTES = 8 << 20
-# While some of a process's threads wait for the GPU, another keeps its core busy.
+# The calls that a process can have under way, each on a channel of its own.
 _WORKERS = 3
 
 
@@ -128,7 +128,9 @@ class GpuOwner(GpuBackend):
     """The back end of the process that holds the GPU's context, networks and graphs."""
 
     def __init__(self, name: str, device: str, runner: Runner) -> None:
-        self.info = BackendInfo(name, device, "fp16", _WORKERS, batch_size=4)
+        # A second batch would fight the first for Python's lock, which costs up to a third more
+        # processor time. Decoding and HTTP keep the core busy while the first waits.
+        self.info = BackendInfo(name, device, "fp16", _WORKERS, batch_size=8, batches=1)
         self.dispatcher = Dispatcher(runner)
         super().__init__(self.share())
 
