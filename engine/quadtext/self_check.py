@@ -11,6 +11,7 @@ from quadtext.inputs.document import load_first_page
 from quadtext.models.manifest import ModelFolder
 from quadtext.reader import Reader
 from quadtext.runtime import scheduler
+from quadtext.runtime.cpu.memory import release_freed_memory
 from quadtext.steps import Plan
 
 IMAGE = Path(__file__).with_suffix(".png")
@@ -33,6 +34,8 @@ def check(reader: Reader) -> None:
         _require_words(reader, known)
     else:
         _compare_with_reference(reader)
+    # Compiling the networks and loading the tables leave some 60 MB behind.
+    release_freed_memory()
 
 
 def _load_lazy_parts(model: ModelFolder) -> None:

@@ -1,8 +1,6 @@
 """The threads and memory that all requests share, and a page's way through them."""
 
 import asyncio
-import ctypes
-import platform
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +20,6 @@ from quadtext_service.telemetry import Metrics
 # Lexicons in use may take this share on top of the memory budget. Small ones are not counted.
 _LEXICON_SHARE, _SMALL_LEXICON_BYTES = 0.1, 1_000_000
 _SAMPLE_SECONDS = 0.1
-# glibc keeps what each thread has freed for that thread, which comes to hundreds of megabytes.
-# It goes back to the system before large work starts.
-_TRIM = ctypes.CDLL(None).malloc_trim if platform.libc_ver()[0] == "glibc" else None
 
 
 class _Threads:
@@ -137,8 +132,8 @@ class Processor:
         large = self._memory.is_large(memory)
 
         def trim_and_work() -> T:
-            if large and _TRIM:
-                _TRIM(0)
+            if large:
+                release_freed_memory()
             return work()
 
         return await (self._slow if long or large else self._quick).run(trim_and_work)

@@ -60,17 +60,23 @@ class Trie:
             return Trie(*(arrays[name] for name in Trie.__match_args__))
 
 
+def _powered(logs: Floats) -> Floats:
+    """In place, since temporary copies of the table would add to the process's peak memory."""
+    values = np.multiply(logs, _WEIGHT, dtype=np.float32)
+    return np.asarray(np.exp(values, out=values))
+
+
 class LanguageModel:
     def __init__(self, trie: Trie) -> None:
-        self._last = trie.last.astype("<u4").tobytes().decode("utf-32-le")
+        self._last = str(trie.last.astype("<u4", copy=False).data, "utf-32-le")
+        first = np.ones(len(trie.children) + 1, np.int32)
+        first[1:] = trie.children
+        weight = _powered(trie.log_chance)
+        np.multiply(weight, _BONUS, out=weight, where=trie.last != ord(BOUNDARY))
         # A memoryview gives single numbers several times as fast as an array.
-        self._first = np.cumsum(np.insert(trie.children, 0, 1), dtype=np.int32).data
-        self._shorter = trie.shorter.astype(np.int32).data
-        bonus = np.where(trie.last == ord(BOUNDARY), 1, _BONUS)
-        self._weight = (
-            (bonus * np.exp(_WEIGHT * trie.log_chance.astype(float))).astype(np.float32).data
-        )
-        self._back_off = np.exp(_WEIGHT * trie.log_back_off.astype(np.float32)).data
+        self._first, self._weight = first.cumsum(out=first, dtype=np.int32).data, weight.data
+        self._shorter = trie.shorter.astype(np.int32, copy=False).data
+        self._back_off = _powered(trie.log_back_off).data
         self.start = self._last.index(BOUNDARY)
 
     def weight(self, word: str) -> float:

@@ -15,7 +15,7 @@ from quadtext.recognition.language_model import LanguageModel, code_weight
 from quadtext.recognition.spans import Span
 
 # A reading this likely stands however it is spelt, so that clear names and codes are never changed.
-_SURE = 0.95
+_SURE = 0.85
 # Under this, the search is slow and next to never right.
 _HOPELESS = 0.005
 # Digits, with all the signs, separators and currency marks that touch them.

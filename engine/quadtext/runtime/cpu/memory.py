@@ -1,0 +1,11 @@
+"""Giving freed memory back to the system, which glibc seldom does unasked."""
+
+import ctypes
+import platform
+
+_TRIM = ctypes.CDLL(None).malloc_trim if platform.libc_ver()[0] == "glibc" else None
+
+
+def release_freed_memory() -> None:
+    if _TRIM:
+        _TRIM(0)
