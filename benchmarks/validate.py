@@ -46,6 +46,9 @@ class Measures:
     def text(self, name: str) -> Figures:
         return pages.text_figures([(truth, result.text) for _, truth, result in self._read(name)])
 
+    def words(self, name: str) -> Figures:
+        return {"words": self.text(name)["words"]}
+
     def characters(self, name: str) -> Figures:
         pairs = [(truth, result.text) for _, truth, result in self._read(name)]
         return {"characters": character_f(pairs)}
@@ -63,14 +66,12 @@ class Measures:
         found = read_all(self._reader, self._photos(name), lambda _: {"recognize": False})
         inks = (np.asarray(Image.open(self._folder / name / "ink" / p.path.name)) for p, _ in found)
         ink = ink_covered(zip(inks, (words for _, words in found), strict=True))
-        counts = counts_by_threshold(self._scored(name), Protocol(), [0])[0]
-        located = {task: each["f"] for task, each in counts.figures().items()}
-        return located | self.text(name) | {"ink": ink}
+        return self._located(name) | self.text(name) | {"ink": ink}
 
     def plates(self, name: str) -> Figures:
         whole = np.mean([plate_is_read(*each) for each in self._scored(name)])
         silent = sum(not (result.words or result.unread) for *_, result in self._read(name))
-        return {"whole_plates": whole, "words": self.text(name)["words"], "empty_replies": silent}
+        return {"whole_plates": whole, **self._located(name), "empty_replies": silent}
 
     def turned(self, *names: str) -> Figures:
         """Against the upright pages: the F of the tokens, and how many texts are the same."""
@@ -93,6 +94,10 @@ class Measures:
             if tenth["words"] >= _LEAST_IN_A_TENTH
         }
 
+    def _located(self, name: str) -> Figures:
+        counts = counts_by_threshold(self._scored(name), Protocol(), [0])[0]
+        return {task: each["f"] for task, each in counts.figures().items()}
+
     def _photos(self, name: str) -> list[Photo]:
         return labelled.read_photos(self._folder / name)
 
@@ -113,15 +118,8 @@ type Row = tuple[str, Callable[..., Figures], tuple[str, ...]]
 def _own_rows() -> Iterator[Row]:
     """Each row's name, its measure and its sets."""
     for measure, names in {
-        Measures.text: (
-            "reports",
-            "screens",
-            "receipts",
-            "latin",
-            "cyrillic-greek",
-            "vi-words",
-            "vi-lines",
-        ),
+        Measures.text: ("reports", "screens", "receipts"),
+        Measures.words: ("latin", "cyrillic-greek", "vi-words", "vi-lines"),
         Measures.page: ("forms", "statements"),
         Measures.plates: ("plates",),
         Measures.invented: ("other-scripts", "textless", "word-free"),

@@ -43,6 +43,25 @@ def _box(x: float, y: float, width: float, height: float, style: str, body: str 
     return f"<div style='{place};{style}'>{body}</div>"
 
 
+def _wear(rng: random.Random, width: int, height: int) -> str:
+    """Bolts, dirt, chipped paint, and the shadow of the boot's lip."""
+
+    def spot(x: float, y: float, size: float, colour: str, blur: float) -> str:
+        style = f"background:{colour};border-radius:50%;filter:blur({blur}px)"
+        return _box(x * width - size / 2, y * height - size / 2, size, size, style)
+
+    level, bolt = rng.choice([0.12, 0.12, 0.5]), choice(rng, "#333|#999|#ddd")
+    marks = [spot(x, level, 6, bolt, 0) for x in (0.2, 0.8)]
+    for size, colour, blur, most in (30, "#5436", 7, 6), (3, "#aaac", 0.4, 25):
+        count = rng.randint(0, most)
+        marks += [spot(rng.random(), rng.random(), size, colour, blur) for _ in range(count)]
+    edge, dark = rng.uniform(15, 55), rng.choice([0, 0.3, 0.55])
+    shade = (
+        f"linear-gradient({rng.uniform(172, 188)}deg,rgb(0 0 0/{dark}) {edge}%,#0000 {edge + 6}%)"
+    )
+    return "".join(marks) + _box(-2, -2, width, height, f"background:{shade}")
+
+
 def _plate(rng: random.Random, browser: Browser) -> str:
     width, height, forms, colours = rng.choice(_PLATES)
     rows, (ground, ink) = (
@@ -53,7 +72,8 @@ def _plate(rng: random.Random, browser: Browser) -> str:
     size, centred = 44 if len(rows) == 1 else 38, "display:grid;place-content:center;line-height:1"
     relief = rng.choice(["none", "1px 1px 1px #0008,-1px -1px 1px #fff8"])
     number = "".join(f"<div>{words(row)}</div>" for row in rows)
-    style = f"{browser.font(rng, 'plate')}font-size:{size}px;text-shadow:{relief};text-align:center"
+    style = f"{browser.font(rng, 'plate')}letter-spacing:{rng.uniform(0, 7)}px;"
+    style += f"font-size:{size}px;text-shadow:{relief};text-align:center"
     body = f"<div data-fit={width - band - 18} style='{style};white-space:nowrap'>{number}</div>"
     parts = _box(band, 0, width - band - 4, height - 4, centred, body)
     small = f"{browser.font(rng, 'heading')}font-size:11px;text-align:center"
@@ -64,6 +84,7 @@ def _plate(rng: random.Random, browser: Browser) -> str:
         )
     elif height == 75:
         parts += _box(0, 0, width, 14, small, words(choice(rng, _STATES), DONT_CARE))
+    parts += _wear(rng, width, height)
     style = f"background:{ground};color:{ink};border:2px solid #222;border-radius:5px"
     return _box((_CAR[0] - width) / 2, rng.uniform(235, 290), width, height, style, parts)
 
@@ -92,10 +113,10 @@ def car(rng: random.Random, browser: Browser, street: Pixels) -> Drawing:
         _plate(rng, browser),
     ]
     ground = cv2.resize(street, (960, 640), interpolation=cv2.INTER_CUBIC)
-    # The number is then 15 to 45 pixels high.
-    drawing = browser.draw("".join(parts), *_CAR).scaled(rng.uniform(0.24, 0.7))
+    # The number is then 13 to 38 pixels high.
+    drawing = browser.draw("".join(parts), *_CAR).scaled(rng.uniform(0.2, 0.6))
     centre = np.array([rng.uniform(380, 580), rng.uniform(280, 380)])
-    corners = centre + seen_obliquely(rng, drawing.size, 45, 9)
+    corners = centre + seen_obliquely(rng, drawing.size, 55, 12)
     return photographed(rng, drawing.placed(corners, ground), 1.4)
 
 
