@@ -10,6 +10,7 @@ from typing import Any
 
 from quadtext.reader import Reader
 from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.runtime.cpu.memory import release_freed_memory
 from quadtext.runtime.scheduler import Job, take_turn
 from quadtext.steps import Plan
 from quadtext_service.batcher import Batcher, Policy, Usage, outcome

@@ -1,4 +1,7 @@
-"""Giving freed memory back to the system, which glibc seldom does unasked."""
+"""Giving freed memory back to the system.
+
+glibc keeps what each thread has freed for that thread, which comes to hundreds of megabytes.
+"""
 
 import ctypes
 import platform
