@@ -10,7 +10,7 @@ from quadtext.runtime.cuda import buckets
 from quadtext.runtime.cuda.backend import GpuOwner
 from quadtext.runtime.cuda.dispatcher import Runner
 from quadtext.runtime.cuda.eager import open_cuda
-from quadtext.runtime.cuda.records import Size, record_type
+from quadtext.runtime.cuda.records import INPUTS, Size, record_type
 from tests.support.host_device import HostDevice
 
 _BATCH_SECONDS = 0.001
@@ -35,13 +35,15 @@ class Replay:
     def start(self, size: Size, addresses: Sequence[int]) -> None:
         kind = record_type(size, self.classes)
         pixels = kind["pixels"].itemsize
+        inputs = min(offset for name, (_, offset) in kind.fields.items() if name not in INPUTS)
+        window = slice(0) if size.is_crop else slice(pixels, pixels + kind["window"].itemsize)
         for address in addresses:
             record = memoryview((ctypes.c_ubyte * kind.itemsize).from_address(address)).cast("B")
-            key = size, bytes(record[:pixels:_SAMPLE])
+            key = size, bytes(record[:pixels:_SAMPLE]) + record[window]
             if key not in self._outputs:
                 self._real.start(size, [address])
-                self._outputs[key] = bytes(record[pixels:])
-            record[pixels:] = self._outputs[key]
+                self._outputs[key] = bytes(record[inputs:])
+            record[inputs:] = self._outputs[key]
         self._done[buckets.LANE_OF[size]] = time.perf_counter() + _BATCH_SECONDS
 
     def is_idle(self, lane: int) -> bool:

@@ -3,11 +3,13 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 from quadtext import geometry
 from quadtext.detection import canvases
@@ -22,6 +24,26 @@ from benchmarks.replay import open_replay
 from quadtext.runtime import choice
 choice._obstacle, choice._open = lambda name: None, lambda name, _, model: open_replay(model)
 """
+# The device is lost at the first canvas of 1280 by 1280.
+FAILING = """
+from benchmarks.replay import Replay
+start = Replay.start
+def failing_start(self, size, addresses):
+    if size == (1280, 1280):
+        self._real._device.lost = True
+        self._real.is_idle(0)
+    start(self, size, addresses)
+Replay.start = failing_start
+"""
+
+
+@contextmanager
+def two_processes(prelude):
+    port, environment = free_port(), os.environ | {"QUADTEXT_PROCESSES": "2"}
+    command = [sys.executable, "-c", prelude + COMMAND, "serve", "--backend=cuda", f"--port={port}"]
+    with running(command, port, env=environment, cwd=Path(__file__).parents[2]) as server:
+        eventually(lambda: server.log.count('"ready"') == 2)
+        yield server
 
 
 @pytest.mark.parametrize(
@@ -32,20 +54,8 @@ choice._obstacle, choice._open = lambda name: None, lambda name, _, model: open_
     ],
 )
 def test_the_command_serves_from_processes_that_leave_the_gpu_to_their_parent(prelude):
-    port, image = free_port(), saved(sign())
-    command = [
-        sys.executable,
-        "-c",
-        prelude + COMMAND,
-        "serve",
-        "--backend",
-        "cuda",
-        "--port",
-        port,
-    ]
-    environment = os.environ | {"QUADTEXT_PROCESSES": "2"}
-    with running(command, port, env=environment, cwd=Path(__file__).parents[2]) as server:
-        eventually(lambda: server.log.count('"ready"') == 2)
+    image = saved(sign())
+    with two_processes(prelude) as server:
         with ThreadPoolExecutor(6) as pool:
             replies = list(pool.map(lambda _: server.post("/detect", content=image), range(30)))
         children = psutil.Process(server.process.pid).children()
@@ -57,6 +67,24 @@ def test_the_command_serves_from_processes_that_leave_the_gpu_to_their_parent(pr
         assert not [path for path in libraries if "libtorch" in path or "libcuda" in path]
         assert "without CUDA graphs" not in server.log
     assert server.process.returncode == 0
+
+
+@pytest.mark.gpu_build
+def test_a_lost_device_ends_every_process_of_the_service():
+    with two_processes(STAND_IN + FAILING) as server:
+        children = psutil.Process(server.process.pid).children()
+        reply = server.post("/detect?scales=1", content=saved(Image.new("RGB", (1280, 1280))))
+
+        assert (reply.status_code, reply.json()["error"]["code"]) == (503, "device_lost")
+        assert server.process.wait(60) == 1
+        assert "illegal memory access" in server.log
+        eventually(lambda: not any(map(is_alive, children)))
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 @pytest.mark.parametrize("name", REAL_GPUS)
