@@ -190,6 +190,7 @@ def main(options: argparse.Namespace) -> None:
         stand_in = open_replay(ModelFolder.open(settings.model_dir, settings.model))
     with settings.ready_reader(stand_in) as reader:
         print(f"{reader.backend.info.device}: warm after {time.perf_counter() - began:.0f} s")
+        eventually(lambda: not any(map(psutil.pid_exists, options.after)), 3600)
         dispatcher = reader.backend.dispatcher
         dispatcher.runner = Timed(dispatcher.runner)
         for number, (count, batches, size, clients) in enumerate(options.trials):
@@ -242,6 +243,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("--photos", type=int, default=500, help="the most that are posted")
     parser.add_argument("--seconds", type=float, default=6, help="of each measurement")
+    parser.add_argument(
+        "--after", nargs="+", type=int, default=[], help="processes to wait for, once it is warm"
+    )
     parser.add_argument("--profile", action="store_true")
     sys.stdout.reconfigure(line_buffering=True)
     main(parser.parse_args())

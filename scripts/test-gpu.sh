@@ -7,23 +7,27 @@ python=${PYTHON:-python3}
 "$python" -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "no GPU here")' || exit
 [ -d "$TEST_PHOTOS/labels" ] || { echo "TEST_PHOTOS must name a labelled set of photos"; exit 1; }
 export PATH="$PATH:/usr/local/cuda/bin" PYTHONUNBUFFERED=1
-pytest=("$python" -m pytest -q -rP --tb=short -p no:cacheprovider -m gpu)
-logs=$(mktemp -d)
-trap 'rm -rf "$logs"' EXIT
+pytest=("$python" -m pytest -q -s --tb=short -p no:cacheprovider -m gpu)
 backends=(cuda)
 # TensorRT first builds its engines, which takes minutes.
-limit=150
+limit=120
 "$python" -c 'import tensorrt' 2>/dev/null && backends+=(tensorrt) limit=1800
 
 # The checks run side by side. Each has a process of its own, which a failed capture needs.
 declare -A checks
 check() {
-    timeout -k 10 "$limit" "${@:2}" >"$logs/$1" 2>&1 &
+    (
+        log=$(timeout -k 10 "$limit" "${@:2}" 2>&1)
+        status=$?
+        printf '== %s: status %s after %s s\n%s\n' "$1" "$status" "$SECONDS" "$log"
+        exit "$status"
+    ) &
     checks[$1]=$!
 }
 check contract "${pytest[@]}" tests/contract tests/gpu/test_kernel.py
 check accuracy "${pytest[@]}" tests/gpu/test_accuracy.py
-check sharing "${pytest[@]}" tests/gpu/test_shared_gpu.py
+check command "${pytest[@]}" tests/gpu/test_shared_gpu.py -k command
+check streams "${pytest[@]}" tests/gpu/test_shared_gpu.py -k 'not command'
 check capture "${pytest[@]}" tests/gpu/test_capture.py
 sanitized=(--error-exitcode 1)
 for kernel in quad_nms lstm move_rows; do sanitized+=(--kernel-name "kns=$kernel"); done
@@ -32,16 +36,13 @@ sanitized+=("${pytest[@]}" tests/gpu/test_kernel.py -k 'not full')
 check memcheck compute-sanitizer --tool memcheck --report-api-errors no "${sanitized[@]}"
 check racecheck compute-sanitizer --tool racecheck "${sanitized[@]}"
 
+# The benchmark warms its GPU meanwhile, and measures once the checks have ended.
 failed=()
-for name in "${!checks[@]}"; do
-    wait "${checks[$name]}" || failed+=("$name")
-    echo "== $name, by $SECONDS s"
-    grep -v '^_* test_.* _*$' "$logs/$name"
-done
 for backend in "${backends[@]}"; do
-    echo "== the $backend benchmark, from $SECONDS s"
-    timeout -k 10 $((limit + 120)) "$python" -m benchmarks.gpu_service "$TEST_PHOTOS" \
-        --backend "$backend" --profile "$@" || failed+=("the $backend benchmark")
+    echo "== the $backend benchmark"
+    timeout -k 10 $((limit + 240)) "$python" -m benchmarks.gpu_service "$TEST_PHOTOS" \
+        --backend "$backend" --after "${checks[@]}" --profile "$@" || failed+=("$backend benchmark")
 done
+for name in "${!checks[@]}"; do wait "${checks[$name]}" || failed+=("$name"); done
 echo "== done after $SECONDS s"
 [ ${#failed[@]} = 0 ] || { echo "failed: ${failed[*]}"; exit 1; }
