@@ -17,8 +17,10 @@ from quadtext.recognition.crops import crop_widths, rectify
 from quadtext.recognition.requests import RecognizerOutput
 from quadtext.runtime.base import BackendInfo
 from quadtext.runtime.cpu.cores import usable_cores
+from quadtext.runtime.cpu.detector import Detectors
 from quadtext.runtime.cpu.helpers import Helpers
 from quadtext.runtime.cpu.network import Network, device_name
+from quadtext.runtime.cpu.traffic import Traffic
 
 # Crops go in groups of these sizes, each with a network compiled for it.
 _GROUP_SIZES = (4, 1)
@@ -31,9 +33,10 @@ class CpuBackend:
         cv2.setNumThreads(0)
         self._manifest = model.manifest
         suffix, self._helpers = _suffix(model, precision), Helpers(threads - 1)
-        self._detector = Network(model.file("detector" + suffix), threads, threads)
+        self._detectors = Detectors(model.file("detector" + suffix), threads)
+        self._traffic = Traffic()
         self._recognizer = CpuRecognizer(model, threads, precision, self._helpers)
-        kind = "int8" if "int8" in suffix else self._detector.float_type
+        kind = "int8" if "int8" in suffix else self._detectors.any_size.float_type
         # While one worker waits for Python's lock, a spare one keeps its core busy.
         workers = threads + threads // 2
         self.info = BackendInfo("cpu", device_name(), kind, workers, batch_size=2)
@@ -43,20 +46,25 @@ class CpuBackend:
 
     def detect(self, canvases: Sequence[tuple[Pixels, Canvas]]) -> list[DetectorOutput]:
         # One at a time: a batch is no faster on a core, and its activations leave the cache.
-        return self._helpers.map(lambda pair: self._detect(*pair), canvases)
+        with self._traffic.call() as quiet:
+            alone = quiet and len(canvases) == 1
+            return self._helpers.map(lambda pair: self._detect(*pair, alone=alone), canvases)
 
-    def _detect(self, page: Pixels, canvas: Canvas) -> DetectorOutput:
+    def _detect(self, page: Pixels, canvas: Canvas, *, alone: bool) -> DetectorOutput:
+        size = canvas.height, canvas.width
+        network = self._detectors.choose(size, alone=alone)
         boxes, threshold = self._manifest.default_boxes, self._manifest.thresholds.candidate
-        with self._detector.run(paint(canvas, page)[None]) as (logits, offsets, heat):
-            size = canvas.height, canvas.width
+        with network.run(paint(canvas, page)[None]) as (logits, offsets, heat):
             return DetectorOutput(
                 find_words(logits[0], offsets[0], boxes, size, threshold), heat[0].copy()
             )
 
     def recognize(self, words: Sequence[tuple[Pixels, Floats]]) -> list[RecognizerOutput]:
-        return self._recognizer.recognize(words)
+        with self._traffic.call():
+            return self._recognizer.recognize(words)
 
     def close(self) -> None:
+        self._detectors.close()
         self._helpers.close()
 
 

@@ -24,11 +24,18 @@ def is_onnx(path: Path) -> bool:
 
 class Network:
     def __init__(
-        self, path: Path, threads: int, streams: int = 1, *, batch: int = 1, exact: bool = False
+        self,
+        path: Path,
+        threads: int,
+        streams: int = 1,
+        *,
+        batch: int = 1,
+        size: tuple[int, int] | None = None,
+        exact: bool = False,
     ) -> None:
         """`threads` are shared among `streams` calls at a time, each of `batch` inputs.
 
-        `exact` rules out 16-bit floats.
+        `size` fixes their height and width. `exact` rules out 16-bit floats.
         """
         settings = {
             "PERFORMANCE_HINT": "LATENCY",
@@ -42,6 +49,8 @@ class Network:
         # With an open batch size, OpenVINO 2026 miscomputes the int8 recogniser's first layer.
         shape = graph.input().partial_shape
         shape[0] = batch
+        if size:
+            shape[1], shape[2] = size
         graph.reshape(shape)
         self.input_shape = [each.get_length() if each.is_static else None for each in shape]
         notes = (
