@@ -10,7 +10,7 @@ from quadtext.detection import canvases
 from quadtext.detection.canvases import lay_out, paint
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
 from quadtext.detection.heat import HeatMap
-from quadtext.detection.merging import filled_in, merge, voted
+from quadtext.detection.merging import merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
 from quadtext.detection.packing import area_of, packed
 from quadtext.detection.pyramid import merged, search
@@ -149,15 +149,6 @@ def test_a_block_around_a_better_word_goes_but_a_long_word_around_its_part_stays
     for other, count in ((block, 1), (whole, 2)):
         words = Detections(np.stack([word, other]), np.array([0.8, 0.5], np.float32))
         assert len(merge(words, np.zeros(2, bool))) == count
-
-
-def test_a_spare_word_fills_a_gap_and_replaces_nothing():
-    left, right = geometry.rectangle(0, 0, 40, 12), geometry.rectangle(50, 0, 90, 12)
-    words = Detections(left[None], np.array([0.3], np.float32))
-    spares = Detections(
-        np.stack([left + 1, right + 1, right]), np.array([0.9, 0.5, 0.6], np.float32)
-    )
-    np.testing.assert_array_equal(filled_in(words, spares).quads, [right, left])
 
 
 @pytest.mark.parametrize("size", [(1275, 1650), (1700, 2200), (2550, 3300), (3508, 2480)])

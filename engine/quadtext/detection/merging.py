@@ -10,8 +10,6 @@ from quadtext.detection.nms import Detections, cascaded_nms
 _CONTAINED = 0.7
 # The factor on a cut word's score in the NMS.
 _CUT_PENALTY = 0.6
-# Two words are distinct if they overlap by no more than this share of the smaller.
-_APART = 0.25
 # A weaker quad around a word is a block of several lines if its area and its thickness are these
 # multiples of the word's.
 _BLOCK_AREA, _BLOCK_THICKNESS = 6, 2.5
@@ -28,37 +26,7 @@ def merge(words: Detections, cut: Flags) -> Detections:
     alive = geometry.survivors(
         quads, lambda a, b: _is_redundant(quads[a], quads[b]), _CONTAINED - 0.01
     )
-    return _ranked(words.take(alive))
-
-
-def filled_in(words: Detections, spares: Detections) -> Detections:
-    """The words, plus those fallback detections in `spares` that overlap no word."""
-    if not len(spares):
-        return words
-    if len(words):
-        # Most spares are second views of a word, which their centres show cheaply.
-        centres = geometry.centres(spares.quads)
-        x, y = centres.T
-        left, top, right, bottom = geometry.bounds(words.quads).T
-        width = float((right - left).mean())
-        word, spare = geometry.spans_within((x, x, y), (left, top, right, bottom), width)
-        is_new = np.ones(len(spares), bool)
-        is_new[spare[geometry.contains(words.quads[word], centres[spare])]] = False
-        if not is_new.any():
-            return words
-        spares = spares.take(is_new)
-    both = Detections.joined([words, _ranked(spares)])
-
-    def covers(first: int, spare: int) -> bool:
-        if spare < len(words):
-            return False
-        area, other, shared = geometry.overlap(both.quads[first], both.quads[spare])
-        return shared > _APART * min(area, other)
-
-    return _ranked(both.take(geometry.survivors(both.quads, covers, _APART)))
-
-
-def _ranked(words: Detections) -> Detections:
+    words = words.take(alive)
     return words.take(np.argsort(-words.scores, kind="stable"))
 
 

@@ -18,11 +18,11 @@ Box = tuple[int, int, int, int]
 _HEIGHTS_BY_WIDTH = {
     224: (64, 128, 224, 320),
     320: (128, 224, 320, 448, 640),
-    448: (224, 320, 448, 640, 896),
+    448: (224, 320, 448, 640, 896, 1280),
     512: (288,),
     640: (128, 224, 352, 448, 640, 896, 1280),
     896: (224, 448, 640, 896, 1280),
-    1280: (128, 352, 704, 960, 1280),
+    1280: (128, 352, 768, 960, 1280),
 }
 SIZES = sorted(((h, w) for w, heights in _HEIGHTS_BY_WIDTH.items() for h in heights), key=math.prod)
 """Heights and widths, smallest first."""
@@ -34,9 +34,9 @@ _GAP = 8
 # Enough to show any word's thickness whole in one tile. `seams` joins words that are longer.
 _TILE_OVERLAP = 96
 # A seam is as much trouble as so many pixels.
-_TILE_COST = 30_000
-# A box of this many pixels has a canvas to itself.
-_LARGE = 300_000
+_TILE_COST = 150_000
+# A box of this many pixels has a canvas to itself, unless it is a strip under this width.
+_LARGE, _STRIP = 300_000, 400
 
 
 class Sheet(NamedTuple):
@@ -78,7 +78,7 @@ def _tile_counts(width: int, height: int, squeeze: float) -> tuple[int, int]:
 
     if max(width, height) <= LONGEST_SIDE / squeeze:
         return 1, 1
-    tall, wide = min(SIZES, key=cost)
+    tall, wide = SIZES[-1] if min(width, height) < _STRIP else min(SIZES, key=cost)
     return int(count(width, wide)), int(count(height, tall))
 
 
@@ -92,11 +92,16 @@ def packed(boxes: Iterable[Box]) -> list[Sheet]:
     parts.sort(key=lambda box: -area_of([box]))
     sheets = []
     while parts:
-        sheet = _first_sheet(parts[:1] if area_of(parts[:1]) >= _LARGE else parts)
+        sheet = _first_sheet(parts[:1] if _is_large(parts[0]) else parts)
         placed = {box for box, _ in sheet.places}
         parts = [box for box in parts if box not in placed]
         sheets.append(sheet)
     return sheets
+
+
+def _is_large(box: Box) -> bool:
+    left, top, right, bottom = box
+    return area_of([box]) >= _LARGE and min(right - left, bottom - top) >= _STRIP
 
 
 def _first_sheet(boxes: Sequence[Box]) -> Sheet:

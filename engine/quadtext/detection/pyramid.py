@@ -17,7 +17,7 @@ from quadtext.detection.canvases import GRID
 from quadtext.detection.heat import HeatMap
 from quadtext.detection.levels import Level, combined_heat, detect_level, scaled_size
 from quadtext.detection.marks import is_nearly_blank, marked_cells
-from quadtext.detection.merging import filled_in, merge, voted
+from quadtext.detection.merging import merge, voted
 from quadtext.detection.nms import Detections
 from quadtext.detection.packing import Box, area_of
 from quadtext.detection.seams import stitched
@@ -36,8 +36,6 @@ _LONGEST_WORD = 700
 _SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 18, 0.6, 40
 # A thinner word than this gives way to the finer level's detection of it.
 _TRUSTED_THICKNESS = 12
-# From this score, such a word is still kept where the finer level found nothing.
-_SPARE_SCORE = 0.48
 # A level with this many confident words shows a document. Print is easier than scene text, so it
 # is resolved once three quarters of those words have `_PRINT_THICKNESS`.
 _DOCUMENT_WORDS, _PRINT_THICKNESS = 30, 11.5
@@ -100,17 +98,13 @@ def find(
 
 def merged(levels: list[Level]) -> Detections:
     """One word for each place, from levels in order of rising scale."""
-    words, windows, thin = [], [], []
+    words, windows = [], []
     for seen in levels:
         least = _RESOLVED_THICKNESS if _is_resolved(seen) else _TRUSTED_THICKNESS
         trusted = (seen.thickness >= least) | (seen is levels[-1])
         words.append(seen.words.take(trusted))
         windows.append(seen.windows[trusted])
-        spare = ~trusted & (seen.words.scores >= _SPARE_SCORE)
-        if spare.any():
-            thin.append(seen.words.take(spare & ~seen.cut))
-    whole, cut = stitched(Detections.joined(words), np.concatenate(windows))
-    return filled_in(merge(whole, cut), Detections.joined(thin))
+    return merge(*stitched(Detections.joined(words), np.concatenate(windows)))
 
 
 def _may_hold_larger_words(page: Pixels, seen: Level) -> bool:

@@ -12,8 +12,6 @@ from quadtext.thresholds import Thresholds
 
 # In heights: the widest gap within a line, and within a word.
 _LINE_GAP, _WORD_GAP = 1.8, -0.1
-# A run with this share of its area inside a longer one is read as a part of that.
-_COVERED = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,19 +69,9 @@ def joined_words(words: Detections, thresholds: Thresholds, *, reads_lines: bool
         for run in straight_runs(along_lines(words.quads), _LINE_GAP if reads_lines else _WORD_GAP)
         if max([scores[index] for index in run.indices]) >= thresholds.readable
     ]
-    worth = sorted(map(_rightwards, worth), key=lambda run: -len(run.indices))
-    quads = to_array([run.quad for run in worth])
-
-    def covers(better: int, other: int) -> bool:
-        if len(worth[better].indices) == 1:
-            return False
-        _, area, shared = geometry.overlap(quads[better], quads[other])
-        return shared > _COVERED * area
-
     return [
-        TextLine(quad, Detections(to_array(run.words), words.scores[run.indices]), (margin, margin))
-        for run, quad, kept in zip(worth, quads, geometry.survivors(quads, covers), strict=True)
-        if kept
+        TextLine(quad.array(), Detections(to_array(own), words.scores[indices]), (margin, margin))
+        for indices, own, quad in map(_rightwards, worth)
     ]
 
 
