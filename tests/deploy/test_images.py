@@ -88,7 +88,7 @@ def test_the_cpu_image_has_the_locked_packages_and_the_notices(cpu, root, capsys
 
 def test_the_cpu_images_user_can_write_only_temporary_files(cpu):
     found = cpu.run("find", "/opt", "/usr", "/etc", "/tmp", "-writable", "-not", "-type", "l")
-    assert {path.split("/")[1] for path in found.stdout.split()} == {"tmp"}
+    assert {path.split("/")[1] for path in found.stdout.split()} == {"tmp"}, found
 
 
 @pytest.mark.skipif(not GPU_IMAGE, reason="takes gigabytes; set GPU_IMAGE to cuda or tensorrt")
