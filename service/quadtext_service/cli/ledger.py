@@ -29,7 +29,7 @@ class Ledger:
         out.mkdir(parents=True, exist_ok=True)
         self.out, self._lock = out.resolve(), threading.Lock()
         with _translated(self.out):
-            self._database = sqlite3.connect(out / FILE_NAME, 60, check_same_thread=False)
+            self._database = sqlite3.connect(out / FILE_NAME, timeout=60, check_same_thread=False)
             self._database.executescript(_TABLES)
 
     def stems(self, files: Mapping[Path, Path]) -> dict[Path, Path]:
