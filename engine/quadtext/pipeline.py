@@ -62,14 +62,14 @@ class Pipeline:
         spelling = options.spelling and options.allowlist is None
         is_listed = (lexicon or ()).__contains__
         self._decoder = Decoder(
-            alphabet, scripts, model.spelling, spelling, is_listed, model.manifest.score_map
+            alphabet, scripts, model.spelling, spelling, is_listed, model.manifest.score_maps
         )
         stages = []
         for each in model.added:
             allowed, scripts = narrowed(each.alphabet, options.allowlist, options.languages, loaded)
             if adds_to(alphabet, each.alphabet, allowed, digits=options.allowlist is not None):
                 decoder = Decoder(
-                    each.alphabet, scripts, each.spelling, spelling, is_listed, each.score_map
+                    each.alphabet, scripts, each.spelling, spelling, is_listed, each.score_maps
                 )
                 stages.append((AddedTranscriber(each, allowed), decoder))
         expected = options.languages is not None

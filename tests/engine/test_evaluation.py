@@ -123,7 +123,7 @@ def test_the_fitted_map_makes_scores_tell_the_share_that_is_right():
     rng = np.random.default_rng(0)
     scores = rng.random(20_000)
     right = rng.random(len(scores)) < scores**3
-    score_map = reliability.fit_score_map([list(zip(scores, right, strict=True)), []])
+    score_map = reliability.fit_score_map(list(zip(scores, right, strict=True)))
     verdicts = [(mapped(s, score_map), each) for s, each in zip(scores, right, strict=True)]
     assert (np.diff(score_map) > 0).all()
     assert all(abs(row["score"] - row["right"]) < 0.05 for row in reliability.by_tenth(verdicts))

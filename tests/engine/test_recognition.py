@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from quadtext import geometry
 from quadtext.recognition import ctc, pieces
 from quadtext.recognition.choices import narrowed
-from quadtext.recognition.fusion import fuse
+from quadtext.recognition.fusion import ScoreMaps, fuse
 from tests.support.frames import ALPHABET, decoded, frames, reading, words_of
 
 
@@ -105,3 +105,10 @@ def test_a_character_that_the_allowlist_forbids_is_never_a_confident_other():
     [(other, _)] = decoded(reading("2", {"K": 0.999, "4": 0.0009}, allowed=allowed))
     assert (zero.text, zero.recognition) == ("20", pytest.approx(1, abs=0.03))
     assert other.recognition < 0.1
+
+
+def test_a_page_moves_from_the_photos_score_map_to_the_documents_as_its_text_grows():
+    maps = ScoreMaps((0, 0.25, 1), (0, 0.75, 1))
+    middles = [maps.for_page(characters)[1] for characters in (0, 100, 200, 300, 5000)]
+    assert middles == [0.25, 0.25, 0.5, 0.75, 0.75]
+    assert ScoreMaps((0, 0.25, 1)).for_page(5000) == (0, 0.25, 1)

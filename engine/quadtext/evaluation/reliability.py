@@ -14,8 +14,8 @@ type Verdict = tuple[float, bool]
 """A word's score, and whether it is right."""
 
 _KNOTS = np.linspace(0, 1, 21)
-# Each knot is pulled towards the linear map by this share of all the words,
-_PULL = 0.003
+# Each knot is pulled towards the linear map as if by so many words,
+_PULL = 3
 # and the result keeps this share of that map, so that it rises everywhere.
 _LINEAR_SHARE = 0.03
 
@@ -61,13 +61,10 @@ def by_tenth(verdicts: Sequence[Verdict]) -> list[dict[str, float]]:
     ]
 
 
-def fit_score_map(kinds: Sequence[Sequence[Verdict]]) -> tuple[float, ...]:
-    """Isotonic regression of being right on the linear score. Each kind of picture counts alike."""
-    weights, hits = np.full(len(_KNOTS), _PULL), _PULL * _KNOTS
-    for verdicts in filter(None, kinds):
-        scores, right = np.array(verdicts, float).T
-        nearness = (1 - np.abs(scores - _KNOTS[:, None]) / _KNOTS[1]).clip(0)
-        share = 1 / max(len(verdicts), 1000)
-        weights, hits = weights + share * nearness.sum(1), hits + share * nearness @ right
+def fit_score_map(verdicts: Sequence[Verdict]) -> tuple[float, ...]:
+    """Isotonic regression of being right on the linear score."""
+    scores, right = np.array(verdicts, float).reshape(-1, 2).T
+    nearness = (1 - np.abs(scores - _KNOTS[:, None]) / _KNOTS[1]).clip(0)
+    weights, hits = _PULL + nearness.sum(1), _PULL * _KNOTS + nearness @ right
     fitted = isotonic_regression(hits / weights, weights=weights).x
     return tuple((fitted + _LINEAR_SHARE * (_KNOTS - fitted)).round(4).tolist())

@@ -14,7 +14,7 @@ from quadtext.evaluation.reliability import fit_score_map, page_verdicts, photo_
 from quadtext.evaluation.sets import Scored, counts_by_threshold, on_all_cores, read_all
 from quadtext.inputs.document import load_first_page
 from quadtext.reader import Reader
-from quadtext.recognition.fusion import calibrated, evidence, mapped
+from quadtext.recognition.fusion import ScoreMaps, calibrated, evidence, mapped
 from quadtext.runtime import scheduler
 from quadtext.steps import Plan
 from quadtext.thresholds import Thresholds
@@ -48,12 +48,10 @@ def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...
     return tuple(weights.round(2).tolist())
 
 
-def fit_scores(
-    reader: Reader, sets: Sequence[Sequence[Photo]]
-) -> tuple[tuple[float, ...], Thresholds]:
-    """The score map, and the thresholds on its scale. The reader must have no map yet.
+def fit_scores(reader: Reader, sets: Sequence[Sequence[Photo]]) -> tuple[ScoreMaps, Thresholds]:
+    """The score maps, and the thresholds on their scale. The reader must have no map yet.
 
-    Sets with labels of lines count for the map, but have no outlines to choose a threshold by.
+    Sets with labels of lines give the documents' map, and the others all the rest.
     """
     of_words = [photos for photos in sets if not pages.has_line_labels(photos)]
     of_lines = [photo for photos in sets if pages.has_line_labels(photos) for photo in photos]
@@ -62,18 +60,15 @@ def fit_scores(
         return read_all(reader, photos, lambda _: {"min_score": 0, **options})
 
     results = [read(photos) for photos in of_words]
-    score_map = fit_score_map(
-        [
-            photo_verdicts([result for each in results for result in each]),
-            page_verdicts([(pages.text_of(photo), words) for photo, words in read(of_lines)]),
-        ]
-    )
+    score_map = fit_score_map(photo_verdicts([result for each in results for result in each]))
+    printed = page_verdicts([(pages.text_of(photo), words) for photo, words in read(of_lines)])
+    maps = ScoreMaps(score_map, fit_score_map(printed) if printed else ())
     thresholds = reader.model.manifest.thresholds
     chosen = {name: getattr(thresholds, name) for name in ("lexicon", "proposal")}
     chosen["fused"] = _best(results, "end_to_end")
     chosen = {name: round(mapped(value, score_map), 3) for name, value in chosen.items()}
     chosen["detection"] = _best([read(each, recognize=False) for each in of_words], "detection")
-    return score_map, thresholds.model_copy(update=chosen)
+    return maps, thresholds.model_copy(update=chosen)
 
 
 def _best(sets: Sequence[Scored], task: str) -> float:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from quadtext.models.layers import Pair, conv_unit
 
-# For each architecture, the residual blocks along the frames. They add many weights for little work.
+# Each architecture's residual blocks along the frames, which add many weights for little work.
 FRAME_BLOCKS = {"crnn": 0, "crnn-deep": 2}
 
 

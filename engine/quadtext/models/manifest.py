@@ -13,6 +13,7 @@ from quadtext.errors import ModelError
 from quadtext.proposals.ranking import RANKERS, Rankers, parse_rankers
 from quadtext.recognition import crops
 from quadtext.recognition.added import AddedRecognizer
+from quadtext.recognition.fusion import ScoreMaps
 from quadtext.recognition.language_model import LANGUAGE_MODEL, LanguageModel, Trie
 from quadtext.schema import Score
 from quadtext.thresholds import Thresholds
@@ -41,10 +42,17 @@ class Manifest(BaseModel, frozen=True):
     score_map: tuple[Score, ...] = Field(
         (), description="A word's score at evenly spaced values of Eq. 8. Linear if empty."
     )
+    document_score_map: tuple[Score, ...] = Field(
+        (), description="The same on a page of much text. If empty, `score_map` serves there too."
+    )
     thresholds: Thresholds = Thresholds()
     presets: dict[str, Thresholds] = Field({}, description="Other ways to run the same weights.")
     known_words: list[str] = Field([], description="What the model reads in the built-in image.")
     sha256: dict[str, str] = Field(description="Each file of the folder, by name.")
+
+    @property
+    def score_maps(self) -> ScoreMaps:
+        return ScoreMaps(self.score_map, self.document_score_map)
 
     def preset(self, name: str) -> "Manifest":
         if name != "default" and name not in self.presets:

@@ -12,6 +12,7 @@ from quadtext.recognition.alphabet import BLANK, UNKNOWN, Alphabet, script_of
 from quadtext.recognition.columns import Extend, may_be_column, rows_and_columns
 from quadtext.recognition.decoder import Decoded, Decoder
 from quadtext.recognition.direction import read_upright
+from quadtext.recognition.fusion import LINEAR, ScoreMaps
 from quadtext.recognition.language_model import LanguageModel
 from quadtext.recognition.other_languages import UNSPACED
 from quadtext.recognition.requests import LineNetwork, Recognize
@@ -42,7 +43,7 @@ class AddedRecognizer:
     network: LineNetwork
     temperature: float = 1
     spelling: LanguageModel | None = None
-    score_map: tuple[float, ...] = ()
+    score_maps: ScoreMaps = LINEAR
 
 
 class AddedTranscriber(Transcriber):

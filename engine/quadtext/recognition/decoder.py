@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from quadtext.recognition.alphabet import UNKNOWN, Alphabet
+from quadtext.recognition.fusion import LINEAR, ScoreMaps
 from quadtext.recognition.language_model import LanguageModel
 from quadtext.recognition.languages import Script
 from quadtext.recognition.right_to_left import in_logical_order
@@ -37,7 +38,7 @@ class Decoder:
     model: LanguageModel | None
     spelling: bool = True
     is_listed: Callable[[str], bool] = lambda _: False
-    score_map: tuple[float, ...] = ()
+    score_maps: ScoreMaps = LINEAR
 
     def words(self, readings: Sequence[Reading]) -> Steps[list[Decoded]]:
         """A word of a script that the recogniser does not know has UNKNOWN in its text."""
@@ -48,18 +49,23 @@ class Decoder:
         """The words of each reading."""
         evidence = list(map(scripts_of(self.alphabet).evidence, readings))
         page: Evidence = sum(evidence, Counter())
+        score_map = self.score_maps.for_page(sum(len(reading.text) for reading in readings))
         words, start, characters = [], 0, 0
         for end, reading in enumerate(readings, 1):
             characters += len(reading.text)
             if characters >= _CHARACTERS_A_STEP or end == len(readings):
-                words += self._words(readings[start:end], evidence[start:end], page)
+                words += self._words(readings[start:end], evidence[start:end], page, score_map)
                 if end < len(readings):
                     yield YieldPoint(characters * _CHARACTER_COST)
                 start, characters = end, 0
         return words
 
     def _words(
-        self, readings: Sequence[Reading], evidence: Sequence[Evidence], page: Evidence
+        self,
+        readings: Sequence[Reading],
+        evidence: Sequence[Evidence],
+        page: Evidence,
+        score_map: tuple[float, ...],
     ) -> list[list[Decoded]]:
         scripts, words = scripts_of(self.alphabet), list[list[Decoded]]()
         lines = [split(Span(self.alphabet, r.posteriors, r.path), _SURE_SPACE) for r in readings]
@@ -79,7 +85,7 @@ class Decoder:
                     text,
                     span.probability * (span.parted if any(map(str.isdigit, text)) else 1),
                     tuple(span.path.peaks),
-                    score_map=self.score_map,
+                    score_map=score_map,
                 )
                 words[-1].append(in_logical_order(word, span))
         return words

@@ -2,10 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from quadtext.arrays import Floats, sigmoid
+
+# A page is a photo up to the first number of characters, and a document from the second.
+_CHARACTERS = (100, 300)
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreMaps:
+    """The maps for `fuse`. A doubtful word is more often right on a document than in a photo."""
+
+    photos: tuple[float, ...] = ()
+    documents: tuple[float, ...] = ()
+
+    def for_page(self, characters: int) -> tuple[float, ...]:
+        share = float(np.interp(characters, _CHARACTERS, (0, 1)))
+        if not share or len(self.documents) != len(self.photos):
+            return self.photos
+        return tuple(a + share * (b - a) for a, b in zip(self.photos, self.documents, strict=True))
+
+
+LINEAR = ScoreMaps()
 
 
 def logits(scores: Floats) -> Floats:

@@ -49,7 +49,7 @@ def _opened(name: str, path: Path, threads: int | None, precision: str) -> Added
             network,
             manifest.thresholds.temperature,
             model.spelling,
-            manifest.score_map,
+            manifest.score_maps,
         )
     files = sorted(path.glob("*.onnx")) if path.is_dir() else [path]
     if len(files) != 1:

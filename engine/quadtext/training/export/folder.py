@@ -105,12 +105,13 @@ def _measured(folder: Path, sets: list[list[Photo]]) -> Manifest:
 
     if outlined:
         update(calibration=fit_calibration(Reader(folder, "cpu"), outlined))
-        score_map, thresholds = fit_scores(Reader(folder, "cpu"), held_out)
-        update(score_map=score_map, thresholds=thresholds)
+        maps, thresholds = fit_scores(Reader(folder, "cpu"), held_out)
     else:
         own = {"temperature": ModelFolder.open(folder).manifest.thresholds.temperature}
         thresholds = shipped.thresholds.model_copy(update=own)
-        update(calibration=shipped.calibration, score_map=shipped.score_map, thresholds=thresholds)
+        maps = shipped.score_maps
+        update(calibration=shipped.calibration)
+    update(score_map=maps.photos, document_score_map=maps.documents, thresholds=thresholds)
     reader = Reader(folder, "cpu")
     fast = reader.model.manifest.thresholds.model_copy(update=FAST)
     update(known_words=self_check.sure_words(reader), presets={"fast": fast})
