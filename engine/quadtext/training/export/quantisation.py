@@ -15,6 +15,7 @@ from quadtext.detection.canvases import lay_out, paint
 from quadtext.inputs.document import load_first_page
 from quadtext.privacy import hidden
 from quadtext.recognition.crops import crop_widths, rectify
+from quadtext.training.export.rounding import round_again
 
 _PHOTOS_A_SET = 40
 _VIEW = 384
@@ -62,4 +63,5 @@ def quantise(source: Path, target: Path, inputs: Sequence[Pixels], ignored: Sequ
             activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
         ),
     )
+    round_again(quantised, source, inputs)
     onnx.save(quantised, target)
