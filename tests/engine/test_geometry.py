@@ -10,6 +10,7 @@ from quadtext.detection import canvases
 from quadtext.detection.canvases import lay_out, paint
 from quadtext.detection.default_boxes import VARIANCE, DefaultBoxes, decode_quads
 from quadtext.detection.heat import HeatMap
+from quadtext.detection.levels import Level
 from quadtext.detection.merging import merge, voted
 from quadtext.detection.nms import Detections, cascaded_nms
 from quadtext.detection.packing import area_of, packed
@@ -149,6 +150,17 @@ def test_a_block_around_a_better_word_goes_but_a_long_word_around_its_part_stays
     for other, count in ((block, 1), (whole, 2)):
         words = Detections(np.stack([word, other]), np.array([0.8, 0.5], np.float32))
         assert len(merge(words, np.zeros(2, bool))) == count
+
+
+def test_a_thin_word_gives_way_to_a_finer_level_but_stands_where_that_finds_none():
+    def level(scale, quads, score):
+        words = Detections(np.stack(quads), np.full(len(quads), score, np.float32))
+        whole = np.tile(np.float32([-np.inf, -np.inf, np.inf, np.inf]), (len(quads), 1))
+        return Level(scale, words, whole, np.zeros((1, 1), np.float32))
+
+    left, right = geometry.rectangle(0, 0, 80, 28), geometry.rectangle(100, 0, 180, 28)
+    found = merged([level(0.5, [left + 3, right], 0.7), level(1, [left], 0.5)])
+    np.testing.assert_array_equal(found.quads, [right, left])
 
 
 @pytest.mark.parametrize("size", [(1275, 1650), (1700, 2200), (2550, 3300), (3508, 2480)])

@@ -8,8 +8,8 @@ from quadtext.detection.nms import Detections, cascaded_nms
 
 # A word with this share of its area inside a better one is a fragment of it.
 _CONTAINED = 0.7
-# The factor on a cut word's score in the NMS.
-_CUT_PENALTY = 0.6
+# The factor on a rough word's score in the NMS.
+_ROUGH_PENALTY = 0.6
 # A weaker quad around a word is a block of several lines if its area and its thickness are these
 # multiples of the word's.
 _BLOCK_AREA, _BLOCK_THICKNESS = 6, 2.5
@@ -18,10 +18,10 @@ _BLOCK_AREA, _BLOCK_THICKNESS = 6, 2.5
 _SAME_IOU, _VOTE_WEIGHT, _UNSEEN = 0.5, 0.45, 0.22
 
 
-def merge(words: Detections, cut: Flags) -> Detections:
-    """`cut` marks the words that an edge of their tile may have cut short."""
-    # A whole detection of a word outranks a cut one.
-    words = words.take(cascaded_nms(words.quads, words.scores * np.where(cut, _CUT_PENALTY, 1)))
+def merge(words: Detections, rough: Flags) -> Detections:
+    """`rough` marks the words that were seen too small, or that a tile's edge may have cut."""
+    ranks = words.scores * np.where(rough, _ROUGH_PENALTY, 1)
+    words = words.take(cascaded_nms(words.quads, ranks))
     quads = words.quads
     alive = geometry.survivors(
         quads, lambda a, b: _is_redundant(quads[a], quads[b]), _CONTAINED - 0.01

@@ -33,9 +33,8 @@ _ENLARGED_PIXELS = 600_000
 # The longest word that the detector outlines well, in its own pixels.
 _LONGEST_WORD = 700
 # A word is settled from this thickness if it has this score, and from `_THICK` with any score.
+# Under the first it is thin: its quad is too rough, and gives way to the finer level's.
 _SETTLED_THICKNESS, _SETTLED_SCORE, _THICK = 18, 0.6, 40
-# A thinner word than this gives way to the finer level's detection of it.
-_TRUSTED_THICKNESS = 12
 # A level with this many confident words shows a document. Print is easier than scene text, so it
 # is resolved once three quarters of those words have `_PRINT_THICKNESS`.
 _DOCUMENT_WORDS, _PRINT_THICKNESS = 30, 11.5
@@ -98,13 +97,18 @@ def find(
 
 def merged(levels: list[Level]) -> Detections:
     """One word for each place, from levels in order of rising scale."""
-    words, windows = [], []
+    words, windows, spares = [], [], []
     for seen in levels:
-        least = _RESOLVED_THICKNESS if _is_resolved(seen) else _TRUSTED_THICKNESS
+        least = _RESOLVED_THICKNESS if _is_resolved(seen) else _SETTLED_THICKNESS
         trusted = (seen.thickness >= least) | (seen is levels[-1])
         words.append(seen.words.take(trusted))
         windows.append(seen.windows[trusted])
-    return merge(*stitched(Detections.joined(words), np.concatenate(windows)))
+        # A thin word still stands where the finer levels find none.
+        legible = seen.thickness >= _RESOLVED_THICKNESS
+        spares.append(seen.words.take(legible & ~trusted & ~seen.cut))
+    whole, cut = stitched(Detections.joined(words), np.concatenate(windows))
+    every = Detections.joined([whole, *spares])
+    return merge(every, np.append(cut, np.ones(len(every) - len(whole), bool)))
 
 
 def _may_hold_larger_words(page: Pixels, seen: Level) -> bool:
@@ -161,7 +165,8 @@ def _unsettled(levels: list[Level], likely: Flags) -> Flags:
 
 def _too_thin(last: Level, likely: Flags) -> Flags:
     """The cells of thin words, and those that are likely text and lie in no word."""
-    hot, thin = likely.astype(np.uint8), last.thickness < _TRUSTED_THICKNESS
+    least = _PRINT_THICKNESS if _is_resolved(last) else _SETTLED_THICKNESS
+    hot, thin = likely.astype(np.uint8), last.thickness < least
     _draw(hot, last.scale, geometry.grown(last.words.quads[~thin], 1), 0)
     _draw(hot, last.scale, last.words.quads[thin], 1)
     return hot > 0
