@@ -118,7 +118,7 @@ class Batcher[T]:
             if self._closed:
                 raise OverloadedError("the service is shutting down")
             bisect.insort(self._queue, entry, key=lambda each: each.rank)
-            self._changed.notify()
+            self._wake()
         try:
             await outcome(entry.future)
         except asyncio.CancelledError:
@@ -137,8 +137,7 @@ class Batcher[T]:
         finally:
             with self._changed:
                 self._announced -= 1
-                if self._queue:
-                    self._changed.notify()
+                self._wake()
 
     def close(self) -> None:
         """Finish the batches under way, and refuse the rest."""
@@ -183,9 +182,13 @@ class Batcher[T]:
                     cost += entry.cost
             if batch:
                 self._busy[worker] = batch[0].kind
-            if self._queue:
-                self._changed.notify()
+            self._wake()
             return batch
+
+    def _wake(self) -> None:
+        """A worker woken in vain would take Python's lock from one that is busy."""
+        if self._due():
+            self._changed.notify()
 
     def _due(self) -> list[_Entry[T]]:
         """The entries that one more worker may take."""

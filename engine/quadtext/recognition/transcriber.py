@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
-from quadtext import geometry
-from quadtext.arrays import Flags, Floats, sigmoid
+from quadtext.arrays import Flags, Floats
+from quadtext.complex_quads import to_array
 from quadtext.recognition import ctc, pieces
 from quadtext.recognition.alphabet import PLAIN_FORMS, Alphabet
 from quadtext.recognition.crops import HEIGHT
@@ -47,15 +47,16 @@ class Transcriber:
         """`allowed` flags the classes that may be read."""
         self._alphabet, self._temperature, self._allowed = alphabet, temperature, allowed
         pairs = (mark + plain for mark, plain in PLAIN_FORMS.items())
-        self._marks = [alphabet.encode(pair) for pair in pairs if alphabet.spells(pair)]
+        self._forms = [alphabet.encode(pair) for pair in pairs if alphabet.spells(pair)]
+        self._marks = np.array([mark for mark, _ in self._forms], np.intp)
 
     def read(self, lines: Sequence[TextLine]) -> Steps[list[Reading]]:
         """Read each line the one way that its corners give."""
         readings = []
         for group in _groups(lines):
-            quads = [geometry.section(crop, *part) for _, crop, bounds in group for part in bounds]
-            outputs = iter((yield Recognize(np.stack(quads))))
-            for line, _, bounds in group:
+            quads = [line.crop_corners.section(*part) for line, bounds in group for part in bounds]
+            outputs = iter((yield Recognize(to_array(quads))))
+            for line, bounds in group:
                 readings.append(self._reading(line, list(islice(outputs, len(bounds))), bounds))
         return readings
 
@@ -67,20 +68,16 @@ class Transcriber:
         confidence = 0.0
         if path.labels:
             likelihood = float(np.log(probs.max(1) + 1e-9).sum())
-            confidence = math.exp(likelihood / len(path.labels)) * float(
-                sigmoid(np.array(-min(logit, 30)))
-            )
+            confidence = math.exp(likelihood / len(path.labels)) / (1 + math.exp(min(logit, 30)))
         text = self._alphabet.decode(path.labels)
         return Reading(line, ctc.Posteriors.of(probs), places, path, text, logit, confidence)
 
     def _probabilities(self, log_probs: Floats) -> Floats:
-        probs = np.exp(log_probs * np.float32(1 / self._temperature))
-        probs /= probs.sum(1, keepdims=True)
-        for mark, plain in self._marks:
-            if probs[:, mark].max() > 0.01:
-                _merge(
-                    probs[:, mark], probs[:, plain], self._allowed is None or self._allowed[mark]
-                )
+        probs = log_probs * np.float32(1 / self._temperature)
+        np.exp(probs, probs)
+        probs *= 1 / np.einsum("tc->t", probs)[:, None]  # Faster than `sum` and a division.
+        for mark, plain in compress(self._forms, probs.take(self._marks, 1).max(0) > 0.01):
+            _merge(probs[:, mark], probs[:, plain], self._allowed is None or self._allowed[mark])
         return probs if self._allowed is None else restricted(probs, self._allowed, 0.01)
 
 
@@ -104,17 +101,15 @@ def _merge(mark: Floats, plain: Floats, allowed: bool) -> None:
     mark[:], plain[:] = both * typographic, both * ~typographic
 
 
-_Planned = tuple[TextLine, Floats, list[tuple[float, float]]]
+_Planned = tuple[TextLine, list[tuple[float, float]]]
 
 
 def _groups(lines: Sequence[TextLine]) -> Iterator[list[_Planned]]:
-    """A step's lines, each with its crop's quad and the bounds of its pieces."""
+    """A step's lines, each with the bounds of its pieces."""
     group, columns = list[_Planned](), 0.0
     for line in lines:
-        crop = line.crop
-        length, height = geometry.sides(crop).tolist()
-        aspect = length / max(height, 1)
-        group.append((line, crop, pieces.piece_bounds(aspect)))
+        aspect = abs(line.crop_corners.along) / max(abs(line.crop_corners.down), 1)
+        group.append((line, pieces.piece_bounds(aspect)))
         columns += HEIGHT * max(aspect, 1)
         if columns >= _COLUMNS_A_STEP:
             yield group
