@@ -36,7 +36,6 @@ from quadtext.runtime.cuda import buckets
 from quadtext.runtime.cuda.dispatcher import Dispatcher, Runner
 from quadtext.runtime.cuda.records import Size
 from quadtext_service import processes
-from quadtext_service.server import bind
 from quadtext_service.settings import Settings
 from tests.support.servers import Running, eventually, free_port
 
@@ -82,13 +81,10 @@ def serving(settings: Settings, count: int, reader: Reader) -> Iterator[tuple[Ru
     settings = settings.model_copy(update={"port": free_port()})
     with ExitStack() as stack:
         log = stack.enter_context(tempfile.NamedTemporaryFile())
-        listeners = list(map(stack.enter_context, bind(settings)))
         server, stderr = Running(None, settings.port, Path(log.name)), os.dup(2)
         os.dup2(log.fileno(), 2)
         try:
-            children = stack.enter_context(
-                processes.started(settings, listeners, count, reader.backend)
-            )
+            children = stack.enter_context(processes.started(settings, count, reader.backend))
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)

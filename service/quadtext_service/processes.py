@@ -45,13 +45,15 @@ def serve(settings: Settings) -> None:
     if count == 1:
         server.serve(settings, listeners)
         return
+    for listener in listeners:  # They have shown early that the ports are free.
+        listener.close()
     with ExitStack() as stack:
         gpu = None
         if uses_gpu:
             configure_logs(settings.log_level)
             reader = settings.model_copy(update={"recognizers": []}).ready_reader()
             gpu = cast("GpuOwner", stack.enter_context(reader).backend)
-        children = stack.enter_context(started(settings, listeners, count, gpu))
+        children = stack.enter_context(started(settings, count, gpu))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: _stop(children))
         wait([child.sentinel for child in children])
@@ -60,26 +62,40 @@ def serve(settings: Settings) -> None:
 
 
 @contextmanager
-def started(
-    settings: Settings, listeners: list[socket.socket], count: int, gpu: GpuOwner | None
-) -> Iterator[list[BaseProcess]]:
+def started(settings: Settings, count: int, gpu: GpuOwner | None) -> Iterator[list[BaseProcess]]:
     """Serving processes, which are drained and waited for when the block ends."""
     own = settings.model_copy(update={"threads": -(-(settings.threads or usable_cores()) // count)})
     spawn, children = multiprocessing.get_context("spawn"), list[BaseProcess]()
-    with tempfile.TemporaryDirectory() as metrics:
+    with tempfile.TemporaryDirectory() as metrics, ExitStack() as stack:
+        # Unlike their twins, these cannot be bound where another service listens.
+        bound = list(map(stack.enter_context, server.bind(settings)))
         os.environ[SHARED_METRICS] = metrics
         try:
             for _ in range(count):
-                access = gpu.share() if gpu else None
+                listeners, access = list(map(_twin, bound)), gpu.share() if gpu else None
                 (child := spawn.Process(target=_child, args=(own, listeners, access))).start()
                 children.append(child)
-                for end in access.sockets if access else ():
-                    end.close()
+                for sent in listeners + (access.sockets if access else []):
+                    sent.close()
             yield children
         finally:
             _stop(children)
             for each in children:
                 each.join()
+
+
+def _twin(listener: socket.socket) -> socket.socket:
+    """A socket for the same address. Linux spreads connections over such sockets.
+
+    Of processes that accept from one socket, the first to wake takes most of them.
+    """
+    if sys.platform != "linux":
+        return listener.dup()
+    twin = socket.socket(listener.family)
+    for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
+        twin.setsockopt(socket.SOL_SOCKET, option, 1)
+    twin.bind(listener.getsockname())
+    return twin
 
 
 def _stop(children: list[BaseProcess]) -> None:

@@ -1,8 +1,12 @@
 """Overload, stalls, deadlines and draining, on real sockets."""
 
+import os
 import socket
+import subprocess
+import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -11,7 +15,7 @@ from quadtext.errors import DeviceLostError
 from quadtext.inputs.document import Document
 from tests.support.in_process import SIGN, await_metric, begin_upload, in_process
 from tests.support.pictures import saved, sign
-from tests.support.servers import eventually, service
+from tests.support.servers import QUADTEXT, eventually, service
 
 
 def test_a_full_queue_refuses_at_once_and_a_stalled_upload_gives_up_its_place():
@@ -97,6 +101,32 @@ def test_sigterm_answers_every_admitted_request(processes):
             upload.send(SIGN[100:])
             assert b"HOTEL" in upload.getresponse().read()
         server.process.wait(30)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the processes share one socket")
+def test_connections_are_spread_over_the_processes_and_no_other_service_can_join_them():
+    with service(processes=3) as server, ExitStack() as stack:
+        eventually(lambda: server.log.count('"ready"') == 3)
+        for _ in range(150):
+            client = stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port)))
+            client.request("GET", "/healthz")
+            client.getresponse().read()
+        counts = [
+            sum(each.status == psutil.CONN_ESTABLISHED for each in child.net_connections())
+            for child in psutil.Process(server.process.pid).children()
+        ]
+        second = subprocess.run(
+            [QUADTEXT, "serve", f"--port={server.port}"],
+            env=os.environ | {"QUADTEXT_PROCESSES": "2"},
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+
+        # By chance, a process gets so few once in a million runs.
+        assert sum(count > 22 for count in counts) == 3, counts
+        assert second.returncode == 1
+        assert "cannot listen" in second.stderr
 
 
 def test_the_death_of_one_process_ends_them_all():
