@@ -243,5 +243,6 @@ if __name__ == "__main__":
         "--after", nargs="+", type=int, default=[], help="processes to wait for, once it is warm"
     )
     parser.add_argument("--profile", action="store_true")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the serving processes, as in `serve`.
     sys.stdout.reconfigure(line_buffering=True)
     main(parser.parse_args())

@@ -14,9 +14,10 @@ spec:
       containers:
         - name: quadtext
           resources:
+            # 8 cores give seven serving processes and their parent. Each may take 3 GiB at worst.
             requests: {cpu: "8", memory: 8Gi}
-            limits: {cpu: "8", memory: 16Gi, nvidia.com/gpu: 1}
-          # The first start builds the engines.
+            limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: 1}
+          # The first start builds the engines, and every start warms the GPU.
           startupProbe: {periodSeconds: 5, failureThreshold: 240}
           volumeMounts: [{name: engines, mountPath: /var/cache/quadtext}]
       volumes:
