@@ -30,7 +30,7 @@ class Thresholds(BaseModel, frozen=True):
 EXPORTED = Thresholds(
     candidate=0.3,
     readable=0.35,
-    heat=0.12,
+    heat=0.07,
     margin=0.1,
     temperature=1.25,
     multi_scale=0.57,
@@ -38,11 +38,5 @@ EXPORTED = Thresholds(
 )
 # A recogniser that was trained on words alone is too sure of itself.
 EXPORTED_FOR_WORDS = EXPORTED.model_copy(update={"temperature": 1.4})
-# The `fast` preset sees the page smaller, and follows up fewer faint signs.
-FAST = {
-    "zoom": 0.7,
-    "candidate": 0.36,
-    "readable": 0.6,
-    "heat": 0.55,
-    "margin": 0.0,
-}
+# The `fast` preset sees the page smaller, and reads only the likelier quads.
+FAST = {"zoom": 0.7, "readable": 0.65, "heat": 0.12}

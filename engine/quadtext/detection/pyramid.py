@@ -44,6 +44,8 @@ _AIMED_THICKNESS = 15
 _NEARLY_FULL = 0.8
 # At a resolved level, the thickness from which a word is settled and trusted, whatever its score.
 _RESOLVED_THICKNESS = 8
+# Among resolved print, fainter heat than this is the fringe of words that are found already.
+_PRINT_HEAT = 0.2
 # Cells of context kept around a hot cell, at the level that found it.
 _CONTEXT = 1
 # Heat within this share of its thickness around a settled word belongs to that word.
@@ -68,8 +70,9 @@ def search(page: Pixels, thresholds: Thresholds) -> Steps[list[Level]]:
         last = levels[-1]
         level = _finer(level, last)
         scale = level * thresholds.zoom
+        faintest = max(thresholds.heat, _PRINT_HEAT * _is_resolved(last))
         # Upscaling adds no detail, so it takes surer heat than a look at the page's own pixels.
-        hot = last.heat > (thresholds.heat if level <= 1 else _SURE)
+        hot = last.heat > (faintest if level <= 1 else _SURE)
         if blank:
             hot |= marked_cells(page, last, whole_page=level <= 1)
         hot = _unsettled(levels, hot) if level <= 1 else _too_thin(last, hot)
