@@ -49,7 +49,7 @@ def unevenly_lit(rng: random.Random, image: Pixels) -> Pixels:
     """A shadow or a glare over a part of the image."""
     height, width = image.shape[:2]
     knots = np.array([rng.gauss(0, 1) for _ in range(8)], np.float32).reshape(2, 4)
-    field = cv2.max(cv2.resize(knots, (width, height)), 0)  # type: ignore[call-overload]
+    field = cv2.max(cv2.resize(knots, (width, height)), 0)
     cover = cv2.convertScaleAbs(field, alpha=255 * rng.choice([0.7, 8]))
     cover = cv2.convertScaleAbs(cover, alpha=rng.uniform(0.25, 0.65))
     return painting.blend(image, np.full_like(image, rng.choice([0, 255])), cover)

@@ -100,7 +100,7 @@ class SyntheticLines:
     def _notice(self, rng: random.Random) -> LineSample | None:
         """A line of plain words on a poster or a signpost, seen from afar."""
         text = self._prose.phrase(rng, "en", rng.randint(7, 24))
-        words = rng.choice([str.upper, str.upper, str.title, str])(text).split()
+        words = rng.choice([str.upper, str.upper, str.title, str.strip])(text).split()
         font = self._fonts.covering(rng, text, rng.choice(["sign", "print"]))
         words = [font.shown(word) for word in words] if font else []
         if not font or not all(words) or not self._is_label(text := " ".join(words)):

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from quadtext import geometry
+from quadtext.arrays import Floats
 from quadtext.training.data import augmentation
 from quadtext.training.data.corpus import RealText, Scene
 from quadtext.training.synthetic.scenes import any_angle
@@ -42,7 +43,7 @@ def pasted(rng: random.Random, scene: Scene, word: RealText, *, decoy: bool = Fa
     )
     patch = cv2.resize(patch, shape, interpolation=cv2.INTER_AREA)
     patch = augmentation.recoloured(rng, patch, 0.3)
-    cover = np.zeros(area.shape[:2], np.float32)
+    cover: Floats = np.zeros(area.shape[:2], np.float32)
     geometry.fill(cover, geometry.grown(quad - corner, _SURROUND / 2)[None], 1)
     cover = cv2.blur(cover, (max(round(_SURROUND * tall), 1),) * 2)
     area[:] = cv2.blendLinear(patch, np.ascontiguousarray(area), cover, 1 - cover)

@@ -154,7 +154,7 @@ class Font:
         """A character fitted to the pixels of a small size."""
         file = self._holder(character)
         try:
-            return file and _hinted(file.path, character, size, "L" if smooth else "1")
+            return _hinted(file.path, character, size, "L" if smooth else "1") if file else None
         except OSError:  # Its hints are damaged.
             return Glyph(np.zeros((0, 0), np.uint8), 0, 0, 0)
 

@@ -33,7 +33,7 @@ _PRICES = (
 
 def form_line(rng: random.Random, prose: Prose, length: int) -> str:
     """Labels, names, fields and prose, of about so many characters."""
-    casing = rng.choice([str.upper, str.upper, str.title, str.title, str])
+    casing = rng.choice([str.upper, str.upper, str.title, str.title, str.strip])
     parts: list[str] = []
     while len(" ".join(parts)) < length:
         kind = rng.random()

@@ -13,7 +13,7 @@ def letter(rng: random.Random, ground: Pixels, ink: Pixels, text_height: float) 
     """Paint an ink mask on a ground of its size."""
     height, width = ink.shape
     mean, deviation = cv2.meanStdDev(ground, mask=ink)
-    behind, least = mean.ravel().tolist(), min(45 + 1.3 * deviation.mean(), 115)
+    behind, least = mean.ravel().tolist(), min(45 + 1.3 * float(deviation.mean()), 115)
     colour = contrasting(rng, behind, least)
     effect = rng.random() if text_height > 14 else 1
     reach = max(round(text_height * rng.uniform(0.02, 0.08)), 1)

@@ -25,7 +25,7 @@ def any_medium(rng: random.Random, *, till: bool = False, old: bool = False) -> 
 
 def dotted(rng: random.Random, ink: Pixels) -> Pixels:
     """Each pixel as a dot three pixels wide, from a head with some weak pins."""
-    dots = cv2.resize(ink, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST)
+    dots: Pixels = cv2.resize(ink, None, fx=3, fy=3, interpolation=cv2.INTER_NEAREST)
     dots[2::3] //= rng.choice([1, 1, 2, 10])
     dots[:, 2::3] //= rng.choice([1, 1, 2, 10])
     for _ in range(rng.choice([0, 0, 0, 6])):
@@ -105,7 +105,7 @@ def _uneven(rng: random.Random, ink: Pixels, size: int, least: float) -> Pixels:
     """Ink that has faded in patches, to no less than this share."""
     height, width = ink.shape
     rows, columns = height // size + 2, width // size + 2
-    knots = np.frombuffer(rng.randbytes(rows * columns), np.uint8).reshape(rows, columns)
+    knots: Pixels = np.frombuffer(rng.randbytes(rows * columns), np.uint8).reshape(rows, columns)
     knots = cv2.convertScaleAbs(knots, alpha=1.3 * (1 - least), beta=255 * least)
     return cv2.multiply(ink, cv2.resize(knots, (width, height)), scale=1 / 255)
 

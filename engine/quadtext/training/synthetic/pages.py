@@ -95,7 +95,7 @@ class PageWriter:
             extra = rng.choice([fields.separator(rng), fields.number(rng), rng.choice("IaA1$%#")])
             words.insert(rng.randrange(len(words)), extra)
         if kind != "report":
-            casing = rng.choice([str.upper, str.upper, str.capitalize, str])
+            casing = rng.choice([str.upper, str.upper, str.capitalize, str.strip])
             words = [casing(word) + ":" * (rng.random() < 0.15) for word in words]
         return " ".join(words).split()
 

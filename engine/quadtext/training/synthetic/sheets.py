@@ -36,7 +36,7 @@ class Galley:
         """The boxes of up to `most` words in a row that fit the width. There may be none."""
         first = rng.randrange(max(len(self.boxes) - min(most, 8), 1))
         boxes = self.boxes[first : first + most]
-        return boxes[boxes[:, 2] - boxes[0, 0] <= width]
+        return np.asarray(boxes[boxes[:, 2] - boxes[0, 0] <= width])
 
 
 class Sheet:
