@@ -50,3 +50,14 @@ def test_a_layers_errors_cancel_on_smooth_maps_and_its_weights_keep_their_bounds
     assert plain.min() <= whole.min() < whole.max() <= plain.max()
     with Network(tmp_path / "again.onnx", 1).run(fresh.numpy()) as [output]:
         np.testing.assert_allclose(output, layer(fresh).detach(), atol=0.02)
+
+
+def test_layers_with_the_same_weights_are_quantised(tmp_path):
+    torch.manual_seed(0)
+    layers, maps = nn.Sequential(*(nn.Conv2d(8, 8, 3) for _ in range(2))), torch.rand(1, 8, 16, 16)
+    layers[1].load_state_dict(layers[0].state_dict())
+    exact, target = tmp_path / "exact.onnx", tmp_path / "int8.onnx"
+    exact.write_bytes(tracing.trace(layers, (maps,), {"maps": {0: "batch"}, "out": {0: "batch"}}))
+    quantisation.quantise(exact, target, [maps.numpy()], [])
+    with Network(target, 1).run(maps.numpy()) as [output]:
+        np.testing.assert_allclose(output, layers(maps).detach(), atol=0.02)

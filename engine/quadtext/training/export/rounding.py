@@ -37,11 +37,9 @@ def round_again(quantised: onnx.ModelProto, exact: Path, inputs: Sequence[Pixels
         for node in quantised.graph.node
         if node.op_type == "Conv" and node.input[1] in makers
     }
-    layers = [
-        node
-        for node in source.graph.node
-        if node.name in dequantisers and math.prod(floats[node.input[1]].dims[1:]) <= _MOST_WEIGHTS
-    ]
+    # A layer that repeats another's weights, as untrained ones can, has none stored.
+    small = {name for name, each in floats.items() if math.prod(each.dims[1:]) <= _MOST_WEIGHTS}
+    layers = [n for n in source.graph.node if n.name in dequantisers and n.input[1] in small]
     for layer, moments in zip(layers, _second_moments(source, layers, inputs), strict=True):
         target, scales = (stored[name] for name in dequantisers[layer.name].input[:2])
         nearest = numpy_helper.to_array(target)
