@@ -26,7 +26,7 @@ from quadtext.training.synthetic.printing import printed_line
 from quadtext.training.synthetic.prose import Prose, capitals
 from quadtext.training.synthetic.shaping import shaped
 from quadtext.training.synthetic.signs import notice_crop, sign_crop
-from quadtext.training.synthetic.texts import Casing, Texts
+from quadtext.training.synthetic.texts import Casing, Texts, label_casing
 
 # How often each kind of synthetic crop is drawn. A line is over twice as wide as a word.
 _SHARES = {"signs": 41, "notices": 6, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5}
@@ -100,7 +100,7 @@ class SyntheticLines:
     def _notice(self, rng: random.Random) -> LineSample | None:
         """A line of plain words on a poster or a signpost, seen from afar."""
         text = self._prose.phrase(rng, "en", rng.randint(7, 24))
-        words = rng.choice([str.upper, str.upper, str.title, str.strip])(text).split()
+        words = label_casing(rng)(text).split()
         font = self._fonts.covering(rng, text, rng.choice(["sign", "print"]))
         words = [font.shown(word) for word in words] if font else []
         if not font or not all(words) or not self._is_label(text := " ".join(words)):

@@ -5,6 +5,7 @@ import random
 
 from quadtext.training.synthetic import fields
 from quadtext.training.synthetic.prose import Prose
+from quadtext.training.synthetic.texts import label_casing
 
 _LABELS = """
 To From Date Subject Re cc Attn Fax Phone Tel. Ext. Name Title Company Address City State Zip No.
@@ -33,7 +34,7 @@ _PRICES = (
 
 def form_line(rng: random.Random, prose: Prose, length: int) -> str:
     """Labels, names, fields and prose, of about so many characters."""
-    casing = rng.choice([str.upper, str.upper, str.title, str.title, str.strip])
+    casing = label_casing(rng)
     parts: list[str] = []
     while len(" ".join(parts)) < length:
         kind = rng.random()

@@ -13,6 +13,7 @@ from quadtext.training.synthetic import fields, media
 from quadtext.training.synthetic.fonts import FontLibrary, Style
 from quadtext.training.synthetic.prose import CODE, Prose
 from quadtext.training.synthetic.sheets import Column, Galley, Sheet
+from quadtext.training.synthetic.texts import label_casing
 
 _SECTIONS = {
     "report": [Column.paragraph] * 5 + [Column.table] * 3 + [Column.listing, Column.figure],
@@ -95,7 +96,7 @@ class PageWriter:
             extra = rng.choice([fields.separator(rng), fields.number(rng), rng.choice("IaA1$%#")])
             words.insert(rng.randrange(len(words)), extra)
         if kind != "report":
-            casing = rng.choice([str.upper, str.upper, str.capitalize, str.strip])
+            casing = label_casing(rng)
             words = [casing(word) + ":" * (rng.random() < 0.15) for word in words]
         return " ".join(words).split()
 

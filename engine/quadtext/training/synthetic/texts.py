@@ -24,6 +24,12 @@ _DOMAINS = ["com", "com", "org", "net", "co.uk", "de", "fr", "io", "com.sg", "ed
 Casing = Callable[[str], str]
 
 
+def label_casing(rng: random.Random) -> Casing:
+    """That of a notice or a form: mostly capitals or title case, and at times as written."""
+    casings: list[Casing] = [str.upper, str.upper, str.title, str.title, str]
+    return rng.choice(casings)
+
+
 class Texts:
     def __init__(self, alphabet: Alphabet, seen: Iterable[str] = ()) -> None:
         """`seen` holds the words of the training labels."""
