@@ -1,3 +1,6 @@
+import io
+import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -6,6 +9,8 @@ from hypothesis import settings
 from quadtext.reader import Reader
 from tests.support.backends import reader_on
 from tests.support.servers import service
+
+RELEASE = "3fd1ae9"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -17,18 +22,20 @@ def reader():
 
 
 @pytest.fixture(scope="session")
-def line_model(tmp_path_factory):
-    """A model folder with the line recogniser of checkpoints/, and no language model."""
-    from quadtext.training.export.folder import export_folder
-
-    folder = tmp_path_factory.mktemp("lines")
-    export_folder(Path(__file__).parents[1] / "checkpoints/lines", folder)
-    return folder
+def release(tmp_path_factory):
+    """The engine of the release with format 1, whose recogniser reads words."""
+    root, folder = Path(__file__).parents[1], tmp_path_factory.mktemp("release")
+    archive = subprocess.run(["git", "archive", RELEASE, "engine"], cwd=root, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder / "engine"
 
 
 @pytest.fixture(scope="session")
-def line_reader(line_model):
-    with Reader(line_model, "cpu") as reader:
+def released(release):
+    with Reader(release / "quadtext/weights", "cpu") as reader:
         yield reader
 
 

@@ -30,12 +30,6 @@ HEBREW = "אבגדהוזחטיכלמםנסעפצקרשת0123456789.()"
 CHINESE = "这是中文的一个字"
 
 
-@pytest.fixture
-def reader(line_reader):
-    """The stand-in gives one text for any crop, so the default must hand it whole lines."""
-    return line_reader
-
-
 @pytest.fixture(scope="module")
 def page():
     """A line for the default recogniser, and one that it leaves."""
@@ -187,7 +181,7 @@ def test_the_service_lists_it_and_reads_with_it(page, tmp_path):
         assert server.post("/detect?languages=ko", content=data).status_code == 422
 
 
-def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, line_model, tmp_path):
+def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, tmp_path):
     model = recognizer(tmp_path / "model.onnx", CHINESE).read_bytes()
     commit, agents, digest = "a" * 40, [], hashlib.sha256(model).hexdigest()
     listing = {"id": "maker/zh", "sha": commit, "siblings": [{"rfilename": "inference.onnx"}]}
@@ -215,14 +209,7 @@ def test_the_command_downloads_a_name_from_a_stand_in_for_the_hub(page, line_mod
             "HF_HOME": str(tmp_path / "cache"),
             "no_proxy": "127.0.0.1",
         }
-        command = [
-            QUADTEXT,
-            "read",
-            tmp_path / "page.png",
-            "--model-dir",
-            line_model,
-            "--recognizer",
-        ]
+        command = [QUADTEXT, "read", tmp_path / "page.png", "--recognizer"]
         found, absent = (
             subprocess.run([*command, name], env=variables, capture_output=True, text=True)
             for name in ("maker/zh", "maker/none")
@@ -260,7 +247,7 @@ def test_a_real_recogniser_reads_rows_and_columns_and_makes_up_no_korean(reader)
 
 
 @pytest.mark.parametrize("name", [*HOSTED, *REAL_GPUS])
-def test_it_reads_beside_a_gpu_back_end(name, page, line_model, tmp_path):
+def test_it_reads_beside_a_gpu_back_end(name, page, tmp_path):
     path = recognizer(tmp_path / "model.onnx", CHINESE)
-    added = Reader(line_model, reader_on(name, line_model).backend, recognizers=path, threads=1)
+    added = Reader(None, reader_on(name).backend, recognizers=path, threads=1)
     assert added.read(page).text.split() == ["Welcome", CHINESE]

@@ -30,10 +30,10 @@ from tests.support.pictures import draw, in_dejavu
 NEED_LINES = ("then I said", "Total -$89.00", "Open 9:00 - 17:00")
 
 
-@pytest.fixture(params=["shipped", "lines"])
-def reader(request, reader, line_reader):
-    """Each test runs with the shipped recogniser, which reads words, and with the one for lines."""
-    return reader if request.param == "shipped" else line_reader
+@pytest.fixture(params=["shipped", "released"])
+def reader(request, reader):
+    """Each test runs with the shipped recogniser, which reads lines, and with one of words."""
+    return reader if request.param == "shipped" else request.getfixturevalue("released")
 
 
 @given(st.integers(0, 999), st.floats(-180, 180))

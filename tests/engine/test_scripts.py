@@ -92,12 +92,12 @@ def test_a_language_that_is_not_read_is_refused_with_the_way_to_add_it(reader):
         "Hotel Москва",
     ],
 )
-def test_drawn_lines_of_europes_scripts_are_read_with_no_option(line_reader, line):
-    assert line_reader.read(in_dejavu([line])).text == line
+def test_drawn_lines_of_europes_scripts_are_read_with_no_option(reader, line):
+    assert reader.read(in_dejavu([line])).text == line
 
 
-def test_another_script_is_unread_and_no_word_is_made_up(line_reader):
-    result = line_reader.read(in_dejavu(["Welcome", "", "ברוכים הבאים לעיר"]))
+def test_another_script_is_unread_and_no_word_is_made_up(reader):
+    result = reader.read(in_dejavu(["Welcome", "", "ברוכים הבאים לעיר"]))
     assert result.text == "Welcome"
     assert result.unread
     assert min(y for place in result.unread for _, y in place.quad) > result.words[0].quad[2][1]

@@ -1,14 +1,10 @@
 """What the release with format 1 stored still opens. Its own code and model write the files."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
-from pathlib import Path
 
 import numpy as np
-import pytest
 
 from quadtext import self_check
 from quadtext.models import checkpoints
@@ -18,7 +14,6 @@ from quadtext.training.export.folder import export_folder
 from quadtext.training.loop import Schedule
 from tests.support.pictures import assert_reads, draw, in_dejavu, saved, sign
 
-RELEASE = "3fd1ae9"
 TRAIN = """
 import sys
 from pathlib import Path
@@ -30,23 +25,6 @@ run, fonts = map(Path, sys.argv[1:])
 schedule = Schedule(9, 1e-4, last_step=2)
 launch.train(launch.Recipe("recognizer", run, [], schedule, SHIPPED, [fonts], batch_size=4))
 """
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    root, folder = Path(__file__).parents[2], tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", RELEASE, "engine"], cwd=root, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the repository's history")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder / "engine"
-
-
-@pytest.fixture(scope="module")
-def released(release):
-    with Reader(release / "quadtext/weights", "cpu") as reader:
-        yield reader
 
 
 def test_its_model_folder_opens_whole(released):

@@ -33,8 +33,7 @@ def synthetic(fonts):
 
 
 @pytest.mark.parametrize("kind", ["prose", "values", "code", "forms", "plates", "notices"])
-def test_drawn_lines_say_what_their_labels_do(line_reader, synthetic, kind):
-    reader = line_reader
+def test_drawn_lines_say_what_their_labels_do(reader, synthetic, kind):
     rng = random.Random(0)
     samples = list(filter(None, (synthetic.makers[kind](rng) for _ in range(30))))
     quads = [np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]) * s.crop.shape[1::-1] for s in samples]

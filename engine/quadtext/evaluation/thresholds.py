@@ -20,8 +20,8 @@ from quadtext.steps import Plan
 from quadtext.thresholds import Thresholds
 
 _CANDIDATES = np.arange(0.2, 0.8, 0.02).round(2).tolist()
-# So much F is given up for recall, which documents need and these photos do not show.
-_SLACK = 0.004
+# So much F is given up for recall: the curve is flat at its top.
+_SLACK = 0.001
 
 
 def fit_calibration(reader: Reader, photos: Sequence[Photo]) -> tuple[float, ...]:

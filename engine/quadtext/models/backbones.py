@@ -2,15 +2,12 @@
 
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
 
 from quadtext.models.layers import conv_unit
 
 # (depthwise kernel before widening, width, depthwise kernel after widening); 0 leaves one out.
 _STRIDE_16 = [(5, 192, 5), (0, 192, 3), (0, 192, 3), (0, 192, 3), (0, 192, 3), (3, 384, 0)]
 _STRIDE_32 = [(3, 576, 3), (5, 512, 5), (0, 512, 5), (0, 384, 5), (0, 512, 3), (0, 512, 3)]
-# The chance that training skips a residual block. A few thousand photos are soon learnt by heart.
-_STOCHASTIC_DEPTH = 0.1
 
 
 class Bottleneck(nn.Sequential):
@@ -28,9 +25,6 @@ class Bottleneck(nn.Sequential):
 
     def forward(self, features: Tensor) -> Tensor:
         changed: Tensor = super().forward(features)  # type: ignore[no-untyped-call]
-        if self.residual and self.training:
-            kept = functional.dropout(changed.new_ones(len(changed), 1, 1, 1), _STOCHASTIC_DEPTH)
-            return features.addcmul(changed, kept)
         return features + changed if self.residual else changed
 
 

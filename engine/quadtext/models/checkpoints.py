@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from quadtext.errors import ModelError
 from quadtext.models import paper
-from quadtext.models.crnn import CRNN, FRAME_BLOCKS
+from quadtext.models.crnn import CRNN
 from quadtext.models.textboxes import TextBoxes
 from quadtext.recognition.alphabet import Alphabet
 
@@ -36,8 +36,8 @@ class Header:
 
 def build(header: Header) -> nn.Module:
     """The untrained network."""
-    if header.architecture in FRAME_BLOCKS:
-        return CRNN(len(Alphabet(header.alphabet)), header.architecture)
+    if header.architecture == "crnn":
+        return CRNN(len(Alphabet(header.alphabet)))
     if header.architecture in paper.FORMS:
         return paper.PaperTextBoxes(header.architecture)
     return TextBoxes(header.architecture)

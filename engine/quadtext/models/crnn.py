@@ -3,16 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from quadtext.models.layers import Pair, conv_unit
-
-# Each architecture's residual blocks along the frames, which add many weights for little work.
-FRAME_BLOCKS = {"crnn": 0, "crnn-deep": 2}
+from quadtext.models.layers import conv_unit
 
 
 class Residual(nn.Module):
-    def __init__(self, channels: int, kernel: Pair = 3) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.unit = conv_unit(channels, channels, kernel, relu=False)
+        self.unit = conv_unit(channels, channels, 3, relu=False)
 
     def forward(self, features: Tensor) -> Tensor:
         return torch.relu(features + self.unit(features))
@@ -21,7 +18,7 @@ class Residual(nn.Module):
 class CRNN(nn.Module):
     """Convolutions, a bidirectional LSTM and a CTC layer, with one frame to four pixels."""
 
-    def __init__(self, classes: int, architecture: str = "crnn-deep") -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
         self.features = nn.Sequential(
             conv_unit(3, 32, 4, 2),
@@ -33,7 +30,6 @@ class CRNN(nn.Module):
             Residual(160),
             conv_unit(160, 192, 3, (2, 1)),
             conv_unit(192, 256, (2, 1)),
-            *(Residual(256, (1, 3)) for _ in range(FRAME_BLOCKS[architecture])),
         )
         self.context = nn.LSTM(256, 128, bidirectional=True)
         self.characters = nn.Linear(256, classes)

@@ -166,7 +166,7 @@ def _first_network(recipe: Recipe, name: str) -> tuple[nn.Module, Header]:
     header = Header(PRESETS[recipe.preset])
     if recipe.network == "recognizer":
         header = Header(
-            "crnn-deep", _characters(recipe.alphabet or DEFAULT_CHARACTERS), reads_lines=True
+            "crnn", _characters(recipe.alphabet or DEFAULT_CHARACTERS), reads_lines=True
         )
     model = checkpoints.build(header)
     if isinstance(model, TextBoxes | PaperTextBoxes):
