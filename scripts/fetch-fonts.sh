@@ -17,7 +17,7 @@ for package in *.deb; do dpkg-deb -x "$package" unpacked; done
 find unpacked -type f \( -name '*.ttf' -o -name '*.otf' -o -name '*.ttc' \) -exec mv -t "$fonts" -n {} +
 
 # Version 6 of these packages has other subsets and no WOFF files.
-xargs printf '@fontsource/%s@5\n' <"$lists/fonts-fontsource.txt" | xargs -n 20 -P 4 npm pack --silent >/dev/null
+xargs printf '@fontsource/%s@<6\n' <"$lists/fonts-fontsource.txt" | xargs -n 20 -P 4 npm pack --silent >/dev/null
 for package in *.tgz; do tar xzf "$package"; done
 subsets='latin|latin-ext|vietnamese|cyrillic|greek'
 find package -regextype egrep -regex ".*-($subsets)-([34679]00-normal|[47]00-italic)\.woff" \
