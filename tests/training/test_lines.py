@@ -32,7 +32,9 @@ def synthetic(fonts):
     return SyntheticLines(ALPHABET, FontLibrary(font_families([fonts])), Prose(ALPHABET, {}), [])
 
 
-@pytest.mark.parametrize("kind", ["prose", "values", "code", "forms", "plates", "notices"])
+@pytest.mark.parametrize(
+    "kind", ["prose", "values", "code", "forms", "spacing", "plates", "notices"]
+)
 def test_drawn_lines_say_what_their_labels_do(reader, synthetic, kind):
     rng = random.Random(0)
     samples = list(filter(None, (synthetic.makers[kind](rng) for _ in range(30))))

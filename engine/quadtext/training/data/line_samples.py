@@ -30,7 +30,7 @@ from quadtext.training.synthetic.texts import Casing, Texts, label_casing
 
 # How often each kind of synthetic crop is drawn. A line is over twice as wide as a word.
 _SHARES = {"signs": 41, "notices": 6, "foreign_signs": 9, "plates": 3, "prose": 3, "values": 9.5}
-_SHARES |= {"code": 4.5, "forms": 5.5, "languages": 14, "unknown": 3, "textless": 1.5}
+_SHARES |= {"code": 4.5, "forms": 5.5, "spacing": 4, "languages": 14, "unknown": 3, "textless": 1.5}
 _UPSIDE_DOWN_SHARE = 0.03
 _MOST_CHARACTERS = 90
 # Letters that stand between digits, where they are easily skipped or read as more digits.

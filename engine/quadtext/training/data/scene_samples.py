@@ -20,7 +20,7 @@ from quadtext.training.synthetic.scenes import SignWriter, any_angle
 
 _REAL_SHARE = 0.58
 # Of the synthetic scenes: pages of print, and of the others, posters.
-_PAGE_SHARE, _POSTER_SHARE = 0.38, 0.16
+_PAGE_SHARE, _POSTER_SHARE = 0.3, 0.3
 # A set of labelled lines has so many words that it is drawn this much less often.
 _PRINT_WEIGHT = 0.3
 _PIECE_WIDTH = 140
@@ -93,13 +93,13 @@ class SceneSampler:
         if kind < _POSTER_SHARE:
             return _finished(rng, self._writer.add_poster(rng, scene), 0.25)
         painting.clutter(rng, ground, rng.choice([0, 2, 8]))
-        if kind < 0.37:
+        if kind < 0.48:
             scene = self._writer.add_sign(rng, scene, rng.uniform(71, 0.85 * height))
-        elif kind < 0.55:
+        elif kind < 0.63:
             scene = self._writer.add_long_word(rng, scene)
-        elif kind < 0.7:
+        elif kind < 0.75:
             scene = self._writer.add_characters(rng, scene)
-        elif kind < 0.78:
+        elif kind < 0.83:
             for _ in range(rng.randint(1, 4)):
                 scene = self._writer.add_small_print(rng, scene)
         for _ in range(rng.choice([0, 1, 4, 6, 8])):

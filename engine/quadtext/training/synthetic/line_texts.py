@@ -12,7 +12,7 @@ from quadtext.training.synthetic.fonts import Style
 from quadtext.training.synthetic.forms import form_line, receipt_line
 from quadtext.training.synthetic.prose import CODE, Prose
 
-Kind = Literal["prose", "values", "code", "forms", "languages"]
+Kind = Literal["prose", "values", "code", "forms", "spacing", "languages"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,8 @@ def line_text(rng: random.Random, prose: Prose, kind: Kind) -> LineText:
     length = rng.randint(40, 75) if rng.random() < 0.025 else length
     if kind == "forms":
         return LineText(form_line(rng, prose, length), "form", wide_gaps=0.15)
+    if kind == "spacing":
+        return LineText(_spacing(rng, prose, length), rng.choice(["print", "print", "mono"]))
     if kind == "code":
         names = [prose.word(rng, "en") for _ in range(4)]
         text = (
@@ -50,6 +52,23 @@ def line_text(rng: random.Random, prose: Prose, kind: Kind) -> LineText:
         extra = rng.choice("IIaA") if language == "en" else prose.word(rng, "en").capitalize()
         words.insert(rng.randint(0, len(words)), extra)
     return LineText(" ".join(words), "mono" if rng.random() < 0.07 else "print")
+
+
+def _spacing(rng: random.Random, prose: Prose, length: int) -> str:
+    """Short tokens and the signs between them, where only the gaps say what belongs together."""
+
+    def token() -> str:
+        short = fields.filled(rng, rng.choice(["#", "#", "##", "1#", "#1", "#.#1", "@", "&", "#@"]))
+        return rng.choice([short, short, fields.number(rng), prose.word(rng, "en")])
+
+    text = token()
+    while len(text) < max(length, 5):
+        sign = rng.choice("--–––———/+=x:._§")
+        text += rng.choice(
+            [" ", " ", sign, sign, f" {sign} ", f" {sign} ", f" {rng.choice('-$(')}"]
+        )
+        text += token()
+    return text
 
 
 def _values(rng: random.Random, prose: Prose, length: int) -> LineText:
