@@ -34,6 +34,7 @@ EXPORTED = Thresholds(
     margin=0.1,
     temperature=1.25,
     multi_scale=0.57,
+    unread=0.7,
     preference=1e-4,
 )
 # A recogniser that was trained on words alone is too sure of itself.
